@@ -1,0 +1,94 @@
+// Package dialect holds what differs between the SQL engines, one file each,
+// and the one policy for retrying a statement. It imports no driver.
+package dialect
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Dialect is one engine's way of saying things. Statements are written with
+// ? placeholders and passed through Bind.
+type Dialect struct {
+	// Name is "mysql" (MariaDB too), "postgres" or "sqlite", as GORM has it.
+	Name string
+	// NowMicros is an expression for the server's clock in Unix microseconds,
+	// whatever the session's time zone.
+	NowMicros string
+	// Lock keeps other sessions from migrating until Unlock runs on the same
+	// connection. It yields one row, holding 1 if the lock was taken.
+	Lock, Unlock string
+	// BeginLock, if set, runs before Lock and opens the transaction that owns it.
+	BeginLock string
+
+	numbered    bool   // placeholders are $1, $2, …
+	insertIfNew string // the format of an INSERT that skips a duplicate
+	autocommit  string // yields whether statements commit; empty where they always do
+}
+
+// Detect asks the server which engine it is. It refuses a pool whose
+// statements do not commit, since whatever was reserved there would be undone.
+func Detect(ctx context.Context, db *sql.DB) (*Dialect, error) {
+	if db == nil {
+		return nil, errors.New("the *sql.DB is nil")
+	}
+	d, err := identify(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("ask the server for its version: %w", err)
+	}
+	commits := true
+	if d.autocommit != "" {
+		if err := db.QueryRowContext(ctx, d.autocommit).Scan(&commits); err != nil {
+			return nil, fmt.Errorf("ask the server for its autocommit mode: %w", err)
+		}
+	}
+	if !commits {
+		return nil, errors.New("autocommit is off, so reservations would never be committed; use a pool with autocommit=1")
+	}
+	return d, nil
+}
+
+func identify(ctx context.Context, db *sql.DB) (*Dialect, error) {
+	var version string
+	ask := func(query string) error {
+		return Retry(ctx, func() error { return db.QueryRowContext(ctx, query).Scan(&version) })
+	}
+	err := ask("SELECT version()")
+	switch {
+	case err != nil && strings.Contains(err.Error(), "no such function"):
+		return SQLite, ask("SELECT sqlite_version()")
+	case err != nil:
+		return nil, err
+	case strings.HasPrefix(version, "PostgreSQL"):
+		return Postgres, nil
+	case version != "" && '0' <= version[0] && version[0] <= '9':
+		return MySQL, nil
+	}
+	return nil, fmt.Errorf("%q is not MySQL, MariaDB, PostgreSQL or SQLite", version)
+}
+
+// Bind rewrites the ? placeholders of one of our own statements for the engine.
+func (d *Dialect) Bind(query string) string {
+	if !d.numbered {
+		return query
+	}
+	var b strings.Builder
+	for i, part := range strings.Split(query, "?") {
+		if i > 0 {
+			b.WriteString("$" + strconv.Itoa(i))
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+// InsertIfNew turns "table (columns) VALUES (…)" into an INSERT that affects
+// no row where the key exists, also under MySQL's clientFoundRows. MySQL
+// truncates values that do not fit, so callers check lengths first.
+func (d *Dialect) InsertIfNew(into string) string {
+	return fmt.Sprintf(d.insertIfNew, into)
+}

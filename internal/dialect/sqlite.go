@@ -1,0 +1,11 @@
+package dialect
+
+// SQLite is the dialect of SQLite.
+var SQLite = &Dialect{
+	Name:        "sqlite",
+	NowMicros:   "(CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)",
+	BeginLock:   "BEGIN IMMEDIATE", // the database's one write lock
+	Lock:        "SELECT 1",
+	Unlock:      "COMMIT",
+	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
+}

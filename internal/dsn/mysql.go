@@ -1,0 +1,52 @@
+package dsn
+
+import (
+	"database/sql"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	gormmysql "gorm.io/driver/mysql"
+	"gorm.io/gorm"
+
+	"github.com/keywright/keywright/internal/dialect"
+)
+
+func parseMySQLURL(address string) (Source, error) {
+	u, err := url.Parse(address)
+	if err != nil || strayAt(address) {
+		return Source{}, malformed("MySQL")
+	}
+	query := strings.ReplaceAll(u.RawQuery, "/", "%2F") // the driver looks for the last slash
+	cfg, err := mysql.ParseDSN(fmt.Sprintf("tcp(%s)/%s?%s", u.Host, url.PathEscape(strings.TrimPrefix(u.Path, "/")), query))
+	if err != nil || cfg.Params["password"] != "" {
+		return Source{}, malformed("MySQL")
+	}
+	cfg.User = u.User.Username()
+	cfg.Passwd, _ = u.User.Password()
+	return mysqlSource(cfg)
+}
+
+func parseMySQL(address string) (Source, error) {
+	cfg, err := mysql.ParseDSN(address)
+	if err != nil || strings.Contains(cfg.User+":"+cfg.Passwd, "://") {
+		return Source{}, malformed("MySQL")
+	}
+	return mysqlSource(cfg)
+}
+
+func mysqlSource(cfg *mysql.Config) (Source, error) {
+	cfg.Logger = &mysql.NopLogger{} // errors are returned; the default also prints them
+	connector, err := mysql.NewConnector(cfg)
+	if err != nil {
+		return Source{}, malformed("MySQL")
+	}
+	return Source{
+		Dialect:   dialect.MySQL,
+		display:   fmt.Sprintf("mysql://%s@%s/%s", cfg.User, cfg.Addr, cfg.DBName),
+		password:  func() string { return cfg.Passwd },
+		connector: connector,
+		dialector: func(db *sql.DB) gorm.Dialector { return gormmysql.New(gormmysql.Config{Conn: db, DSNConfig: cfg}) },
+	}, nil
+}

@@ -1,0 +1,40 @@
+package dsn
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"strings"
+
+	gormsqlite "github.com/libtnb/sqlite"
+	"gorm.io/gorm"
+	"modernc.org/sqlite"
+
+	"github.com/keywright/keywright/internal/dialect"
+)
+
+func parseSQLite(address string) (Source, error) {
+	path, query, _ := strings.Cut(address, "?")
+	if path == "" {
+		return Source{}, errors.New("the SQLite DSN names no file; use sqlite:path")
+	}
+	if !strings.Contains(query, "busy_timeout") {
+		query = strings.TrimSuffix("_pragma=busy_timeout(5000)&"+query, "&")
+	}
+	return Source{
+		Dialect:   dialect.SQLite,
+		display:   "sqlite:" + path,
+		password:  func() string { return "" },
+		connector: sqliteConnector(path + "?" + query),
+		dialector: func(db *sql.DB) gorm.Dialector { return gormsqlite.New(gormsqlite.Config{Conn: db}) },
+	}, nil
+}
+
+type sqliteConnector string
+
+func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
+	return c.Driver().Open(string(c))
+}
+
+func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
