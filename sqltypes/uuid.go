@@ -1,0 +1,148 @@
+package sqltypes
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"encoding/binary"
+	"fmt"
+	"time"
+)
+
+// A UUID is a 128-bit key that is stored in 16 bytes: BINARY(16), uuid or BLOB.
+// The bytes are in RFC 9562's order, as MySQL's UUID_TO_BIN(u) gives them. It
+// converts to and from [UUIDText] and github.com/google/uuid's UUID.
+type UUID [16]byte
+
+// ParseUUID reads the canonical form, 32 hex digits, {canonical} or
+// urn:uuid:canonical, in any letter case.
+func ParseUUID(s string) (u UUID, err error) {
+	if !decodeUUID(&u, s) {
+		return UUID{}, notUUID(s)
+	}
+	return u, nil
+}
+
+// MustParseUUID is [ParseUUID] for literals. It panics on an error.
+func MustParseUUID(s string) UUID {
+	u, err := ParseUUID(s)
+	if err != nil {
+		panic(err)
+	}
+	return u
+}
+
+func notUUID[T text](s T) error {
+	return invalid(s, "is not a UUID: want 32 hex digits, plain or grouped 8-4-4-4-12")
+}
+
+// IsZero reports whether the key is unassigned: the nil UUID.
+func (u UUID) IsZero() bool { return u == UUID{} }
+
+// Compare returns -1, 0 or +1, in the order that the database sorts by.
+func (u UUID) Compare(other UUID) int { return bytes.Compare(u[:], other[:]) }
+
+// Time returns when the key was made, in UTC: to the millisecond for version 7,
+// and to 100 ns for versions 1 and 6. It returns false for any other UUID.
+func (u UUID) Time() (time.Time, bool) {
+	if u[8]>>6 != 0b10 { // another variant, which has no version
+		return time.Time{}, false
+	}
+	high := binary.BigEndian.Uint64(u[:8])
+	switch u[6] >> 4 {
+	case 1:
+		return gregorian(high&0xfff<<48 | high>>16&0xffff<<32 | high>>32), true
+	case 6:
+		return gregorian(high>>16<<12 | high&0xfff), true
+	case 7:
+		return time.UnixMilli(int64(high >> 16)).UTC(), true
+	}
+	return time.Time{}, false
+}
+
+// gregorian converts a count of 100 ns since 1582-10-15.
+func gregorian(ticks uint64) time.Time {
+	const secondsBefore1970 = 12219292800
+	return time.Unix(int64(ticks/1e7)-secondsBefore1970, int64(ticks%1e7)*100).UTC()
+}
+
+// String returns the canonical form, in lower case.
+func (u UUID) String() string {
+	var b [canonicalLen]byte
+	encodeUUID(&b, &u)
+	return string(b[:])
+}
+
+// Format prints 32 hex digits for %x and %X, and otherwise the canonical form.
+func (u UUID) Format(f fmt.State, verb rune) {
+	switch verb {
+	case 'x', 'X':
+		fmt.Fprintf(f, fmt.FormatString(f, verb), u[:])
+	case 'q':
+		fmt.Fprintf(f, fmt.FormatString(f, verb), u.String())
+	default:
+		fmt.Fprintf(f, fmt.FormatString(f, 's'), u.String())
+	}
+}
+
+// AppendText appends the canonical form. It never fails.
+func (u UUID) AppendText(b []byte) ([]byte, error) { return appendUUID(b, &u), nil }
+
+// MarshalText returns the canonical form.
+func (u UUID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0, canonicalLen)) }
+
+// UnmarshalText reads what [ParseUUID] reads.
+func (u *UUID) UnmarshalText(b []byte) error { return setUUID(u, b) }
+
+// MarshalJSON returns the canonical form as a string.
+func (u UUID) MarshalJSON() ([]byte, error) {
+	b := append(make([]byte, 0, canonicalLen+2), '"')
+	return append(appendUUID(b, &u), '"'), nil
+}
+
+// UnmarshalJSON reads a string that [ParseUUID] reads. A null changes nothing.
+func (u *UUID) UnmarshalJSON(data []byte) error {
+	if isNull(data) {
+		return nil
+	}
+	s, ok := unquote(data)
+	if !ok {
+		return invalid(data, "is not a UUID: want a JSON string")
+	}
+	return setUUID(u, s)
+}
+
+// Value returns the 16 bytes.
+func (u UUID) Value() (driver.Value, error) { return u[:], nil }
+
+// Scan reads 16 bytes, or text that [ParseUUID] reads.
+func (u *UUID) Scan(src any) error { return u.scan(src, "UUID") }
+
+func (u *UUID) scan(src any, name string) error {
+	switch v := src.(type) {
+	case string:
+		return setUUID(u, v)
+	case []byte:
+		if len(v) != len(u) {
+			return setUUID(u, v)
+		}
+		*u = UUID(v)
+	case [16]byte:
+		*u = v
+	case UUID:
+		*u = v
+	case UUIDText:
+		*u = UUID(v)
+	default:
+		return unscannable(src, name)
+	}
+	return nil
+}
+
+func setUUID[T text](u *UUID, s T) error {
+	var parsed UUID
+	if !decodeUUID(&parsed, s) {
+		return notUUID(s)
+	}
+	*u = parsed
+	return nil
+}
