@@ -25,6 +25,7 @@ type Engine struct {
 	Name   string // for the subtest
 	server string // as scripts/servers names it; empty for SQLite
 	params string
+	url    string // of a private server; empty for the shared one
 }
 
 // The engines under test.
@@ -55,7 +56,8 @@ func Each(t *testing.T, engines []Engine, f func(*testing.T, Engine)) {
 
 // With returns the engine under another name, with further DSN parameters.
 func (e Engine) With(name, params string) Engine {
-	return Engine{Name: name, server: e.server, params: joinParams(e.params, params)}
+	e.Name, e.params = name, joinParams(e.params, params)
+	return e
 }
 
 // Address returns where the named server listens.
@@ -84,7 +86,11 @@ func (e Engine) DSN(tb testing.TB) string {
 	if e.server == "" {
 		return strings.TrimSuffix("sqlite:"+filepath.Join(tb.TempDir(), "test.db")+"?"+e.params, "?")
 	}
-	u, err := url.Parse(Address(tb, e.server))
+	private := e.url != ""
+	if !private {
+		e.url = Address(tb, e.server)
+	}
+	u, err := url.Parse(e.url)
 	if err != nil {
 		tb.Fatalf("the address of %s is not a URL", e.server)
 	}
@@ -102,6 +108,9 @@ func (e Engine) DSN(tb testing.TB) string {
 		tb.Fatalf("create a database: %v", err)
 	}
 	tb.Cleanup(func() {
+		if private {
+			return // its data goes with it
+		}
 		if _, err := admin.ExecContext(context.Background(), drop); err != nil {
 			tb.Errorf("drop the database: %v", err)
 		}
