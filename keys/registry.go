@@ -1,0 +1,81 @@
+package keys
+
+import (
+	"context"
+	"time"
+)
+
+// A Registry hands out nodes, and records how much time their holders may have
+// used. Applications pass one to [NewSnowflake] and do not call it themselves.
+// Package registrytest checks an implementation.
+//
+// Marks are times. A mark covers the whole tick that it falls in, so a registry
+// may round one up, and never down. Each method takes effect atomically or not
+// at all, and stays correct if its request is delayed or delivered twice.
+//
+// A registry may also have a method DefaultWindow() time.Duration, which
+// replaces the default of [SnowflakeConfig.Window].
+type Registry interface {
+	// Acquire takes a node that has no live holder, and whose mark is not beyond
+	// c.Now plus c.Lead. It gives the node a new random token, and raises its
+	// mark to c.Until.
+	Acquire(ctx context.Context, c Claim) (Lease, error)
+	// Extend raises the mark to c.Until, never lowering it, and renews the lease.
+	// It returns ErrLeaseLost if the node no longer has the lease's token.
+	Extend(ctx context.Context, l Lease, c Claim) (Lease, error)
+	// Release frees the node and lowers its mark to the later of l.Floor and used,
+	// which is zero if no tick was used. If the node no longer has the lease's
+	// token, it does nothing.
+	Release(ctx context.Context, l Lease, used time.Time) error
+}
+
+// A Claim is a generator's request for time.
+type Claim struct {
+	Layout Layout
+	// Now is what the generator's clock read just before the request.
+	Now time.Time
+	// Until is the mark that it asks for.
+	Until time.Time
+	// Lead is how far its keys may run ahead of its clock.
+	Lead time.Duration
+	// Window is how long the lease is to live, by the registry's clock.
+	Window time.Duration
+}
+
+// A Lease is the right to a node's ticks after Floor's, up to and including Ceiling's.
+type Lease struct {
+	Node           int
+	Token          string
+	Floor, Ceiling time.Time
+	// Skew is how far the claim's clock was ahead of the registry's, or zero if
+	// the registry has none.
+	Skew time.Duration
+
+	unrecorded bool // no mark stands behind it, so no key may run ahead of the clock
+}
+
+// A NodeRange holds a registry to Count nodes from First, so that registries
+// with disjoint ranges can share one key space. A Count of zero means all nodes
+// from First, and so the zero NodeRange means every node of the layout.
+type NodeRange struct {
+	First, Count int
+}
+
+// Static returns a registry of one node, which the operator vouches that no
+// other running generator has.
+//
+// It records nothing. So its generator never uses a tick that the clock has not
+// reached, and waits out the current tick at start. A quick restart cannot
+// repeat a key; a restart after the clock stepped back can. Package
+// fileregistry closes that gap.
+func Static(node int) Registry { return static(node) }
+
+type static int
+
+func (s static) Acquire(_ context.Context, c Claim) (Lease, error) {
+	return Lease{Node: int(s), Floor: c.Now, Ceiling: c.Layout.End(), unrecorded: true}, nil
+}
+
+func (static) Extend(_ context.Context, l Lease, _ Claim) (Lease, error) { return l, nil }
+
+func (static) Release(context.Context, Lease, time.Time) error { return nil }
