@@ -1,0 +1,34 @@
+-- Times are Unix microseconds.
+
+-- +goose Up
+CREATE TABLE IF NOT EXISTS keywright_namespaces (
+    namespace TEXT COLLATE "C" PRIMARY KEY,
+    layout    TEXT     NOT NULL,
+    floor_us  BIGINT   NOT NULL,
+    frozen    SMALLINT NOT NULL,
+    revision  BIGINT   NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS keywright_nodes (
+    namespace  TEXT COLLATE "C" NOT NULL,
+    node       INTEGER NOT NULL,
+    token      TEXT    NOT NULL,
+    holder     TEXT    NOT NULL,
+    mark_us    BIGINT  NOT NULL,
+    expires_us BIGINT  NOT NULL,
+    revision   BIGINT  NOT NULL,
+    PRIMARY KEY (namespace, node)
+);
+
+-- +goose Down
+-- +goose StatementBegin
+DO $$
+BEGIN
+    LOCK TABLE keywright_nodes;
+    IF EXISTS (SELECT FROM keywright_nodes WHERE GREATEST(mark_us, expires_us) > EXTRACT(EPOCH FROM clock_timestamp()) * 1000000) THEN
+        RAISE 'keywright_in_use: keys could repeat after this migration';
+    END IF;
+END $$;
+-- +goose StatementEnd
+
+DROP TABLE keywright_nodes, keywright_namespaces;
