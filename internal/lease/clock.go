@@ -1,0 +1,61 @@
+package lease
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/keywright/keywright/keys"
+)
+
+const maxSkew = time.Minute
+
+// judgeClock refuses a claim whose clock is not credible, so that one wrong
+// clock cannot put a mark years ahead. Uniqueness does not depend on it. It
+// returns how far the clock is ahead of the store's.
+func (r *Registry) judgeClock(c keys.Claim, s Snapshot, asked time.Time) (time.Duration, error) {
+	if s.Now.IsZero() {
+		return 0, r.judgeByMarks(c, s)
+	}
+	// The store read its clock at some point since we were asked. Only what that
+	// delay cannot explain is skew.
+	skew := c.Now.Sub(s.Now)
+	if skew < 0 {
+		skew = min(skew+time.Since(asked), 0)
+	}
+	if skew.Abs() > maxSkew {
+		return skew, fmt.Errorf("%w: it reads %s and the server's %s, more than %v apart; correct whichever is wrong",
+			keys.ErrClockSkew, stamp(c.Now), stamp(s.Now), maxSkew)
+	}
+	return skew, nil
+}
+
+// judgeByMarks stands in for a clock. A live holder's mark is not behind its
+// clock, so while there is one, the true time is not far beyond the highest
+// mark. Without one, the namespace may just have been idle.
+func (r *Registry) judgeByMarks(c keys.Claim, s Snapshot) error {
+	highest, held := summarize(s)
+	ahead := c.Now.Sub(highest)
+	switch {
+	case highest.IsZero():
+	case held != nil && ahead > maxSkew:
+		return fmt.Errorf("%w: it reads %s, and the live holders have reserved only to %s; correct whichever is wrong",
+			keys.ErrClockSkew, stamp(c.Now), stamp(highest))
+	case ahead > r.config.MaxJump:
+		return fmt.Errorf("%w: it reads %s, and the last use was at %s; if the clock is right, raise MaxJump or run 'keywright nodes repair'",
+			keys.ErrClockSkew, stamp(c.Now), stamp(highest))
+	}
+	return nil
+}
+
+// summarize returns the highest mark, and a node that is held if there is one.
+func summarize(s Snapshot) (highest time.Time, held *Node) {
+	for i, n := range s.Nodes {
+		highest = later(highest, n.Mark)
+		if n.Held {
+			held = &s.Nodes[i]
+		}
+	}
+	return highest, held
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,0 +1,62 @@
+// Package sqlregistry leases Snowflake nodes from MySQL, MariaDB, PostgreSQL or
+// SQLite, in the tables that package migrations creates.
+//
+// Each request is a single statement that commits by itself. Nothing depends on
+// the session, so it works through PgBouncer and on a pool of one connection.
+// The pool must reach the primary, and no lagging replica.
+//
+// Leases expire by the server's clock. A process whose own clock is more than a
+// minute off from it is refused with [keys.ErrClockSkew].
+package sqlregistry
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/keywright/keywright/internal/dialect"
+	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys"
+)
+
+// Config configures [New].
+type Config struct {
+	// Namespace names one key space with one layout. Keys of different namespaces
+	// can be equal. It is compared byte for byte, and has at most 255 bytes.
+	// Default "default".
+	Namespace string
+	// Nodes are the nodes to offer. Default all.
+	Nodes keys.NodeRange
+}
+
+// Registry is a [keys.Registry]. One serves any number of generators.
+type Registry struct{ *protocol }
+
+type protocol = lease.Registry
+
+// New checks that the tables exist. It borrows db, and never closes it.
+func New(ctx context.Context, db *sql.DB, config Config) (*Registry, error) {
+	r, err := open(ctx, db, config)
+	if err != nil {
+		return nil, fmt.Errorf("sqlregistry: %w", err)
+	}
+	return &Registry{r}, nil
+}
+
+func open(ctx context.Context, db *sql.DB, config Config) (*protocol, error) {
+	namespace, err := lease.Namespace(config.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	d, err := dialect.Detect(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	s := &store{db: db, dialect: d, namespace: namespace}
+	if _, err := s.Header(ctx); dialect.MissingTable(err) {
+		return nil, fmt.Errorf("the tables are missing; call migrations.Up, or run 'keywright migrate up': %w", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return lease.New(s, lease.Config{Nodes: config.Nodes})
+}

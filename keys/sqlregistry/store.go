@@ -1,0 +1,117 @@
+package sqlregistry
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/keywright/keywright/internal/dialect"
+	"github.com/keywright/keywright/internal/lease"
+)
+
+// store is a lease.Store.
+type store struct {
+	db        *sql.DB
+	dialect   *dialect.Dialect
+	namespace string
+}
+
+func (s *store) Header(ctx context.Context) (lease.Header, error) {
+	var h lease.Header
+	var floor, frozen int64
+	query := s.dialect.Bind("SELECT layout, floor_us, frozen, revision FROM keywright_namespaces WHERE namespace = ?")
+	err := dialect.Retry(ctx, func() error {
+		return s.db.QueryRowContext(ctx, query, s.namespace).Scan(&h.Layout, &floor, &frozen, &h.Revision)
+	})
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return h, fmt.Errorf("read keywright_namespaces: %w", err)
+	}
+	h.Floor, h.Frozen = lease.FromMicros(floor), frozen != 0
+	return h, nil
+}
+
+func (s *store) SwapHeader(ctx context.Context, old, next lease.Header) (bool, error) {
+	frozen := 0
+	if next.Frozen {
+		frozen = 1
+	}
+	return s.swap(ctx, old.Revision,
+		"keywright_namespaces (layout, floor_us, frozen, revision, namespace) VALUES (?, ?, ?, ?, ?)",
+		"keywright_namespaces SET layout = ?, floor_us = ?, frozen = ?, revision = ? WHERE namespace = ?",
+		next.Layout, lease.ToMicros(next.Floor), frozen, newRevision(), s.namespace)
+}
+
+func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, error) {
+	var snapshot lease.Snapshot
+	err := dialect.Retry(ctx, func() (err error) {
+		snapshot, err = s.readNodes(ctx, first, last)
+		return err
+	})
+	if err != nil {
+		return snapshot, fmt.Errorf("read keywright_nodes: %w", err)
+	}
+	return snapshot, nil
+}
+
+func (s *store) readNodes(ctx context.Context, first, last int) (lease.Snapshot, error) {
+	var snapshot lease.Snapshot
+	// The row of node -1 brings the clock even when there is no other.
+	rows, err := s.db.QueryContext(ctx, s.dialect.Bind(`
+		SELECT node, token, holder, mark_us, expires_us, revision, `+s.dialect.NowMicros+`
+		FROM keywright_nodes WHERE namespace = ? AND node BETWEEN ? AND ?
+		UNION ALL SELECT -1, '', '', 0, 0, 0, `+s.dialect.NowMicros), s.namespace, first, last)
+	if err != nil {
+		return snapshot, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var n lease.Node
+		var mark, expires, now int64
+		if err := rows.Scan(&n.Number, &n.Token, &n.Holder, &mark, &expires, &n.Revision, &now); err != nil {
+			return snapshot, err
+		}
+		snapshot.Now = lease.FromMicros(now)
+		if n.Number >= 0 {
+			n.Mark, n.Held = lease.FromMicros(mark), n.Token != "" && expires > now
+			snapshot.Nodes = append(snapshot.Nodes, n)
+		}
+	}
+	return snapshot, rows.Err()
+}
+
+func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {
+	expires := s.dialect.NowMicros + " + ?"
+	return s.swap(ctx, old.Revision,
+		"keywright_nodes (token, holder, mark_us, expires_us, revision, namespace, node) VALUES (?, ?, ?, "+expires+", ?, ?, ?)",
+		"keywright_nodes SET token = ?, holder = ?, mark_us = ?, expires_us = "+expires+", revision = ? WHERE namespace = ? AND node = ?",
+		next.Token, next.Holder, lease.ToMicros(next.Mark), life.Microseconds(), newRevision(), s.namespace, next.Number)
+}
+
+// swap inserts a row that was absent, or updates one that still has its
+// revision. The new revision always changes the row, so MySQL counts it with
+// or without clientFoundRows.
+func (s *store) swap(ctx context.Context, revision int64, insert, update string, args ...any) (bool, error) {
+	statement := s.dialect.InsertIfNew(insert)
+	if revision != 0 {
+		statement, args = "UPDATE "+update+" AND revision = ?", append(args, revision)
+	}
+	var affected int64
+	err := dialect.Retry(ctx, func() error {
+		result, err := s.db.ExecContext(ctx, s.dialect.Bind(statement), args...)
+		if err == nil {
+			affected, err = result.RowsAffected()
+		}
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("write to the registry: %w", err)
+	}
+	return affected == 1, nil
+}
+
+// newRevision is random, because a counter would come round again after a restore.
+func newRevision() int64 { return 1 + rand.Int64N(math.MaxInt64) } //nolint:gosec // not a secret
