@@ -58,15 +58,14 @@ func (s Snowflake) String() string { return strconv.FormatInt(int64(s), 10) }
 
 // Format prints the key as a string for %s and %q, and otherwise as an integer.
 func (s Snowflake) Format(f fmt.State, verb rune) {
-	if verb == 's' || verb == 'q' {
+	switch verb {
+	case 's', 'q':
 		fmt.Fprintf(f, fmt.FormatString(f, verb), s.String())
-		return
+	case 'v': // the flag in %+v must not become a sign
+		fmt.Fprintf(f, fmt.FormatString(f, 's'), s.String())
+	default:
+		fmt.Fprintf(f, fmt.FormatString(f, verb), int64(s))
 	}
-	if verb == 'v' {
-		fmt.Fprintf(f, fmt.FormatString(f, 's'), s.String()) // as %d, %+v would print a sign
-		return
-	}
-	fmt.Fprintf(f, fmt.FormatString(f, verb), int64(s))
 }
 
 // AppendText appends the key in decimal. It never fails.
@@ -102,7 +101,8 @@ func (s *Snowflake) UnmarshalJSON(data []byte) error {
 // Value returns an int64. It refuses a negative key, which Scan could not read back.
 func (s Snowflake) Value() (driver.Value, error) {
 	if s < 0 {
-		return nil, notDecimal(s.String())
+		// Not nil: GORM ignores the error at first, and would write IS NULL.
+		return int64(s), notDecimal(s.String())
 	}
 	return int64(s), nil
 }

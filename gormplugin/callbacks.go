@@ -1,0 +1,115 @@
+package gormplugin
+
+import (
+	"fmt"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/keywright/keywright/internal/gormkey"
+)
+
+func applies(db *gorm.DB) bool {
+	return db.Error == nil && db.Statement.Schema != nil && db.Statement.SQL.Len() == 0
+}
+
+// assign runs first of all, so that waiting for a key holds no connection.
+func (p *Plugin) assign(db *gorm.DB) {
+	if !applies(db) {
+		return
+	}
+	m := p.currentModel(db.Statement.Schema)
+	err := m.err
+	if err == nil && len(m.generated) > 0 {
+		err = m.assign(db.Statement)
+	}
+	if err != nil {
+		_ = db.AddError(err)
+	}
+}
+
+func (m *model) assign(stmt *gorm.Statement) error {
+	rows, err := gormkey.RowsOf(stmt)
+	if err != nil {
+		return err
+	}
+	record := track(stmt, m, rows)
+	for f, field := range m.generated {
+		selected, omitted := field.Chosen(stmt)
+		if omitted {
+			continue
+		}
+		if !selected {
+			stmt.Selects = append(slices.Clip(stmt.Selects), field.DBName) // sessions share the slice
+		}
+		if field.source == nil {
+			continue // a hook may yet set it; if not, the insert is refused
+		}
+		missing := 0
+		for i := range rows.Len {
+			if field.Missing(&rows, i) {
+				missing++
+				record.expect(i, f)
+			}
+		}
+		if missing == 0 {
+			continue
+		}
+		if err := field.source.fill(stmt, field.Column, rows, missing); err != nil {
+			return fmt.Errorf("assign %s: %w", field, err)
+		}
+	}
+	record.remember()
+	return nil
+}
+
+// beforeInsert runs after the model's hooks, and after belongs-to keys are set.
+func (p *Plugin) beforeInsert(db *gorm.DB) {
+	if !applies(db) {
+		return
+	}
+	stmt := db.Statement
+	m := p.model(stmt.Schema)
+	columns := m.unguarded
+	if stmt.Unscoped { // GORM skips the types' own check
+		columns = m.columns
+	}
+	for _, column := range columns {
+		if db.AddError(column.CheckCreate(stmt)) != nil {
+			return
+		}
+	}
+	if record := tracked(stmt); record != nil {
+		record.spareStoredKeys(stmt)
+	}
+}
+
+// afterInsert runs before the associations that take the rows' keys.
+func afterInsert(db *gorm.DB) {
+	stmt := db.Statement
+	record := tracked(stmt)
+	if record == nil {
+		return
+	}
+	stmt.Settings.Delete(trackingKey{stmt})
+	if db.Error == nil && !db.DryRun && isUpsert(stmt) {
+		_ = db.AddError(record.reconcile(stmt))
+	}
+}
+
+func (p *Plugin) repairWhere(db *gorm.DB) {
+	if applies(db) {
+		for _, column := range p.model(db.Statement.Schema).unguarded {
+			column.RepairWhere(db.Statement)
+		}
+	}
+}
+
+func (p *Plugin) repairUpdate(db *gorm.DB) {
+	if applies(db) {
+		for _, column := range p.model(db.Statement.Schema).unguarded {
+			column.RepairWhere(db.Statement)
+			column.RepairSet(db.Statement)
+		}
+	}
+}

@@ -1,0 +1,12 @@
+// Package gormplugin assigns keys to the rows that GORM creates.
+//
+// A primary key of type [sqltypes.UUID] or [sqltypes.UUIDText] gets a UUIDv7,
+// and one of type [sqltypes.Snowflake] a Snowflake. Any other field opts in with
+// a tag: `keywright:"uuidv7"`, "uuidv4", "snowflake", or the name of a
+// [Generator]. `keywright:"-"` opts out.
+//
+// Keys are assigned before the transaction begins and before the model's
+// hooks, for structs, slices, maps and associations. A key that is set is never
+// changed, and a foreign key is never filled. After an upsert the struct holds
+// the key of the row that is stored. Models without such fields are left alone.
+package gormplugin

@@ -1,0 +1,16 @@
+package gormplugin
+
+import "errors"
+
+var (
+	// ErrModel means that a field's tag or type cannot work. The message names
+	// the model and the field.
+	ErrModel = errors.New("invalid key field")
+
+	// ErrConflict means that an upsert met an existing row, and would have left
+	// a struct or an association with a key that is in no row.
+	ErrConflict = errors.New("upsert met another row")
+
+	// ErrSchema marks each problem that [Plugin.Check] finds in the tables.
+	ErrSchema = errors.New("schema does not suit its keys")
+)

@@ -1,0 +1,135 @@
+package gormplugin
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/keywright/keywright/internal/gormkey"
+	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/sqltypes"
+)
+
+// A Generator is a source of keys with a name, for [Config.Generators].
+type Generator struct {
+	name   string
+	key    reflect.Type
+	source source // nil where there is no generator behind the name
+}
+
+// Named makes g fill the fields that are tagged `keywright:"name"`. It is called
+// with the statement's context.
+//
+// If K is a declared type such as ulid.ULID, rather than int64 or string, a
+// primary key of that type needs no tag: it takes the first generator of K.
+// K must be an integer, a string, or an array with Value and Scan methods.
+func Named[K comparable](name string, g keys.Generator[K]) Generator {
+	named := Generator{name: name, key: reflect.TypeFor[K]()}
+	if g != nil {
+		named.source = typedSource[K]{g}
+	}
+	return named
+}
+
+// NamedFunc is [Named] for a function that returns a new key, such as ulid.Make.
+func NamedFunc[K comparable](name string, next func() K) Generator {
+	if next == nil {
+		return Named[K](name, nil)
+	}
+	return Named(name, funcGenerator[K](next))
+}
+
+type funcGenerator[K any] func() K
+
+func (f funcGenerator[K]) Next(context.Context) (K, error) { return f(), nil }
+
+func (f funcGenerator[K]) Fill(_ context.Context, dst []K) error {
+	for i := range dst {
+		dst[i] = f()
+	}
+	return nil
+}
+
+// builtIn lists UUIDv7 before UUIDv4, which makes it the default for a UUID.
+func builtIn(snowflake keys.Generator[sqltypes.Snowflake]) []Generator {
+	return []Generator{Named("uuidv7", keys.UUIDv7()), Named("uuidv4", keys.UUIDv4()), Named("snowflake", snowflake)}
+}
+
+func validate(generators []Generator) error {
+	taken := append(names(builtIn(nil)), "", gormkey.OptOut)
+	for _, g := range generators {
+		switch {
+		case slices.Contains(taken, g.name):
+			return fmt.Errorf("the generator name %q is reserved or in use; choose another", g.name)
+		case g.source == nil:
+			return fmt.Errorf("the generator %q is nil", g.name)
+		case !gormkey.Holds(g.key, g.key):
+			// Given a slice of structs, Find drops the condition and returns every row.
+			return fmt.Errorf("the generator %q makes %s, which GORM cannot use as a key; "+
+				"use an integer, a string, or an array with Value and Scan methods", g.name, g.key)
+		}
+		taken = append(taken, g.name)
+	}
+	return nil
+}
+
+func names(generators []Generator) []string {
+	all := make([]string, len(generators))
+	for i, g := range generators {
+		all[i] = g.name
+	}
+	return all
+}
+
+// A source hides a generator's key type.
+type source interface {
+	// fill gives a key to each of the n rows that lack one.
+	fill(stmt *gorm.Statement, column *gormkey.Column, rows gormkey.Rows, n int) error
+}
+
+type typedSource[K comparable] struct{ keys.Generator[K] }
+
+func (s typedSource[K]) fill(stmt *gorm.Statement, column *gormkey.Column, rows gormkey.Rows, n int) error {
+	if rows.Len == 1 {
+		key, err := s.Next(stmt.Context)
+		if err != nil {
+			return err
+		}
+		return put(stmt, column, &rows, 0, key)
+	}
+	fresh := make([]K, n)
+	if err := s.Fill(stmt.Context, fresh); err != nil {
+		return err
+	}
+	for i := 0; i < rows.Len && len(fresh) > 0; i++ {
+		if n == rows.Len || column.Missing(&rows, i) {
+			if err := put(stmt, column, &rows, i, fresh[0]); err != nil {
+				return err
+			}
+			fresh = fresh[1:]
+		}
+	}
+	return nil
+}
+
+func put[K comparable](stmt *gorm.Statement, column *gormkey.Column, rows *gormkey.Rows, i int, key K) error {
+	var zero K
+	if key == zero {
+		return fmt.Errorf("%w: the generator returned a zero key", sqltypes.ErrUnassigned)
+	}
+	if column.FieldType == column.Key { // the usual case, which needs no allocation
+		if field := column.Peek(rows, i); field.CanAddr() && rows.Struct(i).IsValid() {
+			target, _ := reflect.TypeAssert[*K](field.Addr())
+			*target = key
+			return nil
+		}
+	}
+	v, err := column.Convert(reflect.ValueOf(key))
+	if err != nil {
+		return err
+	}
+	return column.Put(stmt, rows, i, v)
+}

@@ -1,0 +1,143 @@
+package gormplugin
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm/schema"
+
+	"github.com/keywright/keywright/internal/gormkey"
+	"github.com/keywright/keywright/sqltypes"
+)
+
+// A model is what the plugin knows of one schema. It never changes once built.
+type model struct {
+	columns   []*gormkey.Column // every field that holds keys
+	unguarded []*gormkey.Column // those whose type does not look after its own statements
+	generated []generated       // those that the plugin fills
+	err       error             // what is wrong with the tags
+	relations int               // how many the schema had; see currentModel
+}
+
+type generated struct {
+	*gormkey.Column
+	source source
+}
+
+func (p *Plugin) model(s *schema.Schema) *model {
+	if m, ok := p.models.Load(s); ok {
+		return m.(*model)
+	}
+	return p.learn(s)
+}
+
+// currentModel is model for those who need to know the foreign keys. A schema
+// gains a has-one relation only when GORM first meets the owner.
+func (p *Plugin) currentModel(s *schema.Schema) *model {
+	m := p.model(s)
+	if len(m.generated) == 0 {
+		return m
+	}
+	s.Relationships.Mux.RLock()
+	stale := m.relations != len(s.Relationships.Relations)
+	s.Relationships.Mux.RUnlock()
+	if stale {
+		return p.learn(s)
+	}
+	return m
+}
+
+func (p *Plugin) learn(s *schema.Schema) *model {
+	relations := relationsOf(s)
+	m := &model{relations: len(relations)}
+	for _, field := range s.Fields {
+		if err := m.add(field, p.generators, isForeignKey(field, relations)); err != nil {
+			m.err = errors.Join(m.err, fmt.Errorf("%w: %s.%s %w", ErrModel, s.Name, field.Name, err))
+		}
+	}
+	p.models.Store(s, m)
+	return m
+}
+
+func (m *model) add(field *schema.Field, generators []Generator, foreign bool) error {
+	tag := field.Tag.Get(gormkey.Tag)
+	// GORM copies the keys' tags into the unnamed struct of a join table.
+	tagged := tag != "" && tag != gormkey.OptOut && (!foreign || field.Schema.ModelType.Name() != "")
+	stored := field.Schema.FieldsByDBName[field.DBName]
+	if stored != field || field.Serializer != nil {
+		if hidden := stored != nil && stored != field; tagged && !hidden {
+			return errors.New("is tagged, but is not a plain column; remove its keywright tag")
+		}
+		return nil
+	}
+
+	fieldType := field.IndirectFieldType
+	found := slices.IndexFunc(generators, func(g Generator) bool {
+		if tagged {
+			return g.name == tag
+		}
+		return g.isDefaultFor(fieldType)
+	})
+	switch {
+	case found < 0 && tagged:
+		return fmt.Errorf("names the unknown generator %q; use one of %s, or add it to Config.Generators", tag, strings.Join(names(generators), ", "))
+	case found < 0:
+		return nil
+	}
+	g := generators[found]
+	if !gormkey.Holds(fieldType, g.key) {
+		return fmt.Errorf("is a %s, which cannot hold the keys of %q; declare it as %s (a type defined from that loses its methods, an alias keeps them)", field.FieldType, g.name, g.key)
+	}
+
+	column := gormkey.NewColumn(field, g.key)
+	m.columns = append(m.columns, column)
+	if !fieldType.Implements(reflect.TypeFor[schema.DeleteClausesInterface]()) {
+		m.unguarded = append(m.unguarded, column)
+	}
+	ownKey := tag == "" && field == field.Schema.PrioritizedPrimaryField && !foreign
+	if !field.Creatable || !tagged && !ownKey {
+		return nil
+	}
+	if field.AutoIncrement {
+		// GORM would overwrite keys with LastInsertId, and shift them between the rows of an upsert.
+		return errors.New(`is auto-increment to GORM; tag it gorm:"autoIncrement:false"`)
+	}
+	m.generated = append(m.generated, generated{column, g.source})
+	return nil
+}
+
+// isDefaultFor reports whether a field of type t holds g's keys without a tag saying so.
+func (g Generator) isDefaultFor(t reflect.Type) bool {
+	if t == reflect.TypeFor[sqltypes.UUIDText]() {
+		t = reflect.TypeFor[sqltypes.UUID]()
+	}
+	return t == g.key && t.PkgPath() != ""
+}
+
+// relationsOf returns a schema's own relations and those that point at it, by name.
+func relationsOf(s *schema.Schema) []*schema.Relationship {
+	s.Relationships.Mux.RLock()
+	defer s.Relationships.Mux.RUnlock()
+	all := make([]*schema.Relationship, 0, len(s.Relationships.Relations))
+	for _, relation := range s.Relationships.Relations {
+		all = append(all, relation)
+	}
+	slices.SortFunc(all, func(a, b *schema.Relationship) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+func isForeignKey(field *schema.Field, relations []*schema.Relationship) bool {
+	for _, relation := range relations {
+		for _, ref := range relation.References {
+			// A belongs-to with its tags swapped parses as a has-one whose "foreign
+			// key" is the parent's ID. It is known by referring to no primary key.
+			if ref.ForeignKey == field && ref.PrimaryKey != nil && (!ref.OwnPrimaryKey || ref.PrimaryKey.PrimaryKey) {
+				return true
+			}
+		}
+	}
+	return false
+}

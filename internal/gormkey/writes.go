@@ -1,0 +1,103 @@
+package gormkey
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// ErrUnassigned is exported by sqltypes.
+var ErrUnassigned = errors.New("row has no key")
+
+// CheckCreate refuses to insert a row without its key, and converts keys that
+// maps hold in another form.
+func (c *Column) CheckCreate(stmt *gorm.Statement) error {
+	required := c.required()
+	rows, err := RowsOf(stmt)
+	if err != nil && required {
+		return err
+	}
+	if required {
+		if err := c.requireKeys(stmt, &rows); err != nil {
+			return err
+		}
+	}
+	for _, m := range rows.maps {
+		name := c.nameIn(m)
+		key, changed := c.coerce(m[name])
+		if refused, ok := key.(refusal); ok {
+			return refused.err
+		}
+		if changed {
+			m[name] = key
+		}
+	}
+	return nil
+}
+
+// required reports whether the application must supply the column's value.
+func (c *Column) required() bool {
+	isKey := c.Field == c.Schema.PrioritizedPrimaryField || c.tag != ""
+	databaseFills := c.HasDefaultValue && c.DefaultValueInterface == nil && !strings.EqualFold(c.DefaultValue, "null")
+	return isKey && c.tag != OptOut && c.Creatable && !databaseFills
+}
+
+func (c *Column) requireKeys(stmt *gorm.Statement, rows *Rows) error {
+	if selected, omitted := c.Chosen(stmt); !selected {
+		switch {
+		case !c.PrimaryKey:
+			return nil
+		case omitted:
+			return fmt.Errorf("%w: Omit leaves out %s; insert it too, or give the field a default: tag if the database fills it", ErrUnassigned, c)
+		}
+		return fmt.Errorf("%w: Select leaves out %s; select it too, or register gormplugin", ErrUnassigned, c)
+	}
+	for i := range rows.Len {
+		if c.Missing(rows, i) {
+			return fmt.Errorf("%w: %s is zero; set it, or register gormplugin with db.Use "+
+				"(a Snowflake needs Config.Lease or Config.Snowflake, and a foreign key is never assigned)", ErrUnassigned, c)
+		}
+	}
+	return nil
+}
+
+// Chosen reports whether a create statement inserts the column, and whether
+// Omit, rather than Select, keeps it out.
+func (c *Column) Chosen(stmt *gorm.Statement) (selected, omitted bool) {
+	if len(stmt.Selects) == 0 && len(stmt.Omits) == 0 {
+		return true, false
+	}
+	columns, restricted := stmt.SelectAndOmitColumns(true, false)
+	chosen, named := columns[c.DBName]
+	return chosen || !named && !restricted, named && !chosen
+}
+
+// RepairSet converts a key that an update would store in another form.
+func (c *Column) RepairSet(stmt *gorm.Statement) {
+	if m, ok := stmt.Dest.(map[string]any); ok {
+		name := c.nameIn(m)
+		if key, changed := c.coerce(m[name]); changed {
+			m = maps.Clone(m)
+			m[name] = key
+			stmt.Dest = m
+		}
+	}
+	whole := stmt.Clauses["SET"]
+	set, _ := whole.Expression.(clause.Set)
+	for i, assignment := range set {
+		if assignment.Column.Name != c.DBName {
+			continue
+		}
+		if key, changed := c.coerce(assignment.Value); changed {
+			set = slices.Clone(set)
+			set[i].Value = key
+			whole.Expression = set
+			stmt.Clauses["SET"] = whole
+		}
+	}
+}
