@@ -1,11 +1,11 @@
 package gormplugin
 
 import (
+	"database/sql"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -61,7 +61,7 @@ func (u *upsert) absent(stmt *gorm.Statement, sent inserted, rows []int) ([]int,
 	for f := range stored {
 		stored[f] = make(map[any]bool, len(rows))
 	}
-	err := u.query(stmt, []clause.Expression{u.selectKeys(0, []clause.Expression{in})}, func(_ int, keys []any) {
+	err := u.readKeys(stmt, []any{u.selectKeys(0, []clause.Expression{in})}, func(_ int, keys []any) {
 		for f, key := range keys {
 			stored[f][key] = true
 		}
@@ -82,37 +82,52 @@ type match struct {
 	primary bool  // it is the primary key that they share
 }
 
-// lookUp finds the matches of the given rows. The server does the comparing, so
-// that the columns' collations apply.
+// lookUp finds the matches of the given rows, by the unique keys that are
+// declared, and failing those by the table's own.
 func (u *upsert) lookUp(stmt *gorm.Statement, sent inserted, rows []int) (map[int][]match, error) {
-	unique := uniqueKeys(stmt)
-	var selects []clause.Expression
+	matches := make(map[int][]match, len(rows))
+	if err := u.match(stmt, sent, rows, uniqueKeys(stmt), matches); err != nil {
+		return nil, err
+	}
+	unmatched := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return len(matches[i]) > 0 })
+	if _, binding := target(stmt); binding || len(unmatched) == 0 {
+		return matches, nil
+	}
+	live, err := liveUniqueKeys(stmt)
+	if err != nil {
+		return nil, err
+	}
+	return matches, u.match(stmt, sent, unmatched, live, matches)
+}
+
+// match has the server do the comparing, so that the columns' collations apply.
+func (u *upsert) match(stmt *gorm.Statement, sent inserted, rows []int, unique []uniqueKey, matches map[int][]match) error {
+	var selects []any
 	for _, i := range rows {
 		for k, key := range unique {
 			conditions, known := sent.equalTo(i, key.columns)
 			if !known || u.isFresh(i, key) {
 				continue
 			}
-			query := u.selectKeys(i*len(unique)+k, append(conditions, key.where...))
+			one := u.selectKeys(i*len(unique)+k, append(conditions, key.where...))
 			if stmt.Name() == "mysql" {
 				// A transaction's snapshot can be older than the row that it conflicted with.
-				query = gorm.Expr("(? LOCK IN SHARE MODE)", query)
+				one = gorm.Expr("(? LOCK IN SHARE MODE)", one)
 			}
-			selects = append(selects, query)
+			selects = append(selects, one)
 		}
 	}
 	const perQuery = 500 // SQLite's limit on a compound SELECT
-	matches := make(map[int][]match, len(rows))
 	for chunk := range slices.Chunk(selects, perQuery) {
-		err := u.query(stmt, chunk, func(label int, keys []any) {
+		err := u.readKeys(stmt, chunk, func(label int, keys []any) {
 			i, key := label/len(unique), unique[label%len(unique)]
 			matches[i] = append(matches[i], match{keys, key.isPrimary(stmt.Schema)})
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return matches, nil
+	return nil
 }
 
 // isFresh reports whether row i cannot have conflicted on a key, because part of it is new.
@@ -135,30 +150,15 @@ func (u *upsert) selectKeys(label int, conditions []clause.Expression) clause.Ex
 	return gorm.Expr("SELECT "+strconv.Itoa(label)+strings.Repeat(", ?", len(u.fields))+" FROM ? WHERE ?", vars...)
 }
 
-// query runs the union of some SELECTs on the insert's own connection. It goes
-// around the callbacks, which could send it to a replica or hide deleted rows.
-func (u *upsert) query(stmt *gorm.Statement, selects []clause.Expression, each func(label int, keys []any)) (err error) {
-	q := &gorm.Statement{DB: stmt.DB, Context: stmt.Context, Schema: stmt.Schema, Table: stmt.Table, TableExpr: stmt.TableExpr}
-	for i, e := range selects {
-		if i > 0 {
-			q.SQL.WriteString(" UNION ALL ")
-		}
-		e.Build(q)
-	}
-	began, found := time.Now(), int64(0)
-	defer func() { stmt.Logger.Trace(q.Context, began, func() (string, int64) { return explain(q), found }, err) }()
-
-	rows, err := stmt.ConnPool.QueryContext(q.Context, q.SQL.String(), q.Vars...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
+// readKeys runs the union of some results of selectKeys.
+func (u *upsert) readKeys(stmt *gorm.Statement, selects []any, each func(label int, keys []any)) error {
 	var label int
 	targets := []any{&label}
 	for _, field := range u.fields {
 		targets = append(targets, reflect.New(reflect.PointerTo(field.IndirectFieldType)).Interface())
 	}
-	for ; rows.Next(); found++ {
+	union := gorm.Expr("?"+strings.Repeat(" UNION ALL ?", len(selects)-1), selects...)
+	return query(stmt, union, func(rows *sql.Rows) error {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
@@ -167,8 +167,8 @@ func (u *upsert) query(stmt *gorm.Statement, selects []clause.Expression, each f
 			keys[f] = plain(reflect.ValueOf(targets[1+f]).Elem())
 		}
 		each(label, keys)
-	}
-	return rows.Err()
+		return nil
+	})
 }
 
 func toColumns(names []string) []clause.Column {

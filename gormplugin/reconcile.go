@@ -129,8 +129,8 @@ func (u *upsert) adopt(stmt *gorm.Statement, i int, matches []match) error {
 		return nil
 	}
 	if len(matches) == 0 {
-		return fmt.Errorf("%w: row %d of %s was not inserted, and no unique key of the model finds the row that it met; "+
-			"declare the index with a uniqueIndex tag, or name its columns in OnConflict", ErrConflict, i, stmt.Schema.Name)
+		return fmt.Errorf("%w: row %d of %s was not inserted, and no unique index on its plain columns finds the row that it met; "+
+			"look that row up first, or set the key yourself", ErrConflict, i, stmt.Schema.Name)
 	}
 	stored := matches[0].keys
 	if slices.ContainsFunc(matches, func(m match) bool { return !slices.Equal(m.keys, stored) }) {

@@ -66,10 +66,7 @@ func uniqueKeys(stmt *gorm.Statement) []uniqueKey {
 		if index.Class != "UNIQUE" || slices.ContainsFunc(index.Fields, func(o schema.IndexOption) bool { return o.Expression != "" }) {
 			continue
 		}
-		var key uniqueKey
-		for _, option := range index.Fields {
-			key.columns = append(key.columns, option.DBName)
-		}
+		key := uniqueKey{columns: columnsOf(index)}
 		if index.Where != "" && stmt.Name() != "mysql" { // which has no partial indexes
 			key.where = []clause.Expression{gorm.Expr(index.Where)}
 		}
@@ -85,4 +82,12 @@ func indexesOf(s *schema.Schema) []*schema.Index {
 		private.Fields = append(private.Fields, &schema.Field{Name: f.Name, DBName: f.DBName, Tag: f.Tag, TagSettings: f.TagSettings, Schema: f.Schema})
 	}
 	return private.ParseIndexes()
+}
+
+func columnsOf(index *schema.Index) []string {
+	columns := make([]string, len(index.Fields))
+	for i, option := range index.Fields {
+		columns[i] = option.DBName
+	}
+	return columns
 }
