@@ -1,0 +1,107 @@
+package zkregistry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+)
+
+const formatVersion = 1
+
+// A record is a znode's content: the namespace's header, or one node.
+type record struct {
+	Version int `json:"format_version"`
+
+	Layout string `json:"layout,omitempty"`
+	Floor  int64  `json:"floor_us,omitempty"`
+	Frozen bool   `json:"frozen,omitempty"`
+
+	Token  string `json:"token,omitempty"`
+	Holder string `json:"holder,omitempty"`
+	Mark   int64  `json:"mark_us,omitempty"`
+	Life   int64  `json:"life_us,omitempty"` // from the time of writing
+
+	revision int64 // the znode's version plus one, and 0 if it is absent
+	written  time.Time
+}
+
+func (s *store) read(znode string) (record, error) {
+	data, stat, err := s.conn.Get(znode)
+	if err != nil {
+		return record{}, unless(err, zk.ErrNoNode)
+	}
+	r := record{revision: int64(uint32(stat.Version)) + 1, written: time.UnixMilli(stat.Mtime)}
+	if json.Unmarshal(data, &r) != nil || r.Version != formatVersion {
+		return record{}, foreign(znode)
+	}
+	return r, nil
+}
+
+func (s *store) swap(ctx context.Context, znode string, revision int64, r record) (bool, error) {
+	r.Version = formatVersion
+	data, _ := json.Marshal(r) // strings and numbers cannot fail
+	return await(ctx, "write "+znode, func() (bool, error) {
+		if revision == 0 {
+			return s.create(znode, data)
+		}
+		_, err := s.conn.Set(znode, data, int32(revision-1))
+		return err == nil, unless(err, zk.ErrBadVersion, zk.ErrNoNode)
+	})
+}
+
+// create reports false if the znode exists. It makes missing parents from below,
+// since the caller may have no rights above the prefix.
+func (s *store) create(znode string, data []byte) (bool, error) {
+	_, err := s.conn.Create(znode, data, zk.FlagPersistent, s.acl)
+	if errors.Is(err, zk.ErrNoNode) {
+		if _, err = s.create(path.Dir(znode), nil); err == nil {
+			_, err = s.conn.Create(znode, data, zk.FlagPersistent, s.acl)
+		}
+	}
+	return err == nil, unless(err, zk.ErrNodeExists)
+}
+
+// await gives the client's calls a context. A call that is given up on ends by
+// itself, when the server answers or the client drops the connection.
+func await[T any](ctx context.Context, what string, call func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	r := result{err: ctx.Err()}
+	if r.err == nil {
+		done := make(chan result, 1)
+		go func() {
+			value, err := call()
+			done <- result{value, err}
+		}()
+		select {
+		case r = <-done:
+		case <-ctx.Done():
+			r.err = ctx.Err()
+		}
+	}
+	if r.err != nil {
+		return r.value, fmt.Errorf("%s in ZooKeeper: %w", what, r.err)
+	}
+	return r.value, nil
+}
+
+// unless returns err, or nil if it is an expected one.
+func unless(err error, expected ...error) error {
+	for _, e := range expected {
+		if errors.Is(err, e) {
+			return nil
+		}
+	}
+	return err
+}
+
+func foreign(znode string) error {
+	return fmt.Errorf("the znode %q was written by another program or a later Keywright; upgrade, or use another Prefix", znode)
+}
