@@ -38,22 +38,14 @@ func (a Admin) List(ctx context.Context) (Header, Snapshot, error) {
 	return h, s, err
 }
 
-// Repair sets the mark of a node that has no live holder, and returns the
-// record as it was. To lower a mark is to vouch that the last holder has ended,
-// and that no key of that node with a later time is kept anywhere.
-func (a Admin) Repair(ctx context.Context, number int, mark time.Time) (Node, error) {
-	s, err := a.store.Nodes(ctx, number, number)
-	if err != nil {
-		return Node{}, err
+// Repair sets the mark of a node that has no live holder, provided that its record
+// is still n, as List returned it. To lower a mark is to vouch that the last holder
+// has ended, and that no key of that node with a later time is kept anywhere.
+func (a Admin) Repair(ctx context.Context, n Node, mark time.Time) error {
+	if n.Held {
+		return heldError(n)
 	}
-	n := s.node(number)
-	switch {
-	case n.Revision == 0:
-		return n, fmt.Errorf("node %d was never held, so it has no mark", number)
-	case n.Held:
-		return n, heldError(n)
-	}
-	return n, a.fence(ctx, n, roundUp(mark))
+	return a.fence(ctx, n, roundUp(mark))
 }
 
 // fence takes a node's token away, so that a holder that wakes cannot extend.
