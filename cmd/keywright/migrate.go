@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/migrations"
+)
+
+const registryDSNUsage = "the database, such as postgres://user:password@host/db (default $KEYWRIGHT_DSN)"
+
+func newMigrateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Create, drop or print Keywright's tables",
+		Example: `  keywright migrate up --dsn postgres://app@localhost/shop
+  keywright migrate sql mysql`,
+		Args: cobra.NoArgs, // with RunE, this makes a mistyped step fail
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		newMigrateStep("up", "Bring the tables up to date", migrations.Up),
+		newMigrateStep("down", "Drop the tables, unless keys could then repeat", migrations.Down),
+		newMigrateStep("status", "Show whether the tables are up to date", func(context.Context, *sql.DB) error { return nil }),
+		newMigrateSQLCommand(),
+	)
+	return cmd
+}
+
+// newMigrateStep returns a command that runs step, and then prints the status.
+func newMigrateStep(name, short string, step func(context.Context, *sql.DB) error) *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:     name,
+		Short:   short,
+		Example: "  keywright migrate " + name + " --dsn mysql://app@localhost/shop",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			return withRegistryDatabase(ctx, address, func(db *sql.DB) error {
+				if err := step(ctx, db); err != nil {
+					return err
+				}
+				applied, available, err := migrations.Status(ctx, db)
+				if err == nil {
+					_, err = fmt.Fprintln(cmd.OutOrStdout(), migrateStatus(applied, available))
+				}
+				return err
+			})
+		},
+	}
+	cmd.Flags().StringVar(&address, "dsn", "", registryDSNUsage)
+	return cmd
+}
+
+func migrateStatus(applied, available int64) string {
+	verdict := "up to date"
+	if applied < available {
+		verdict = "'keywright migrate up' applies the rest"
+	} else if applied > available {
+		verdict = "a later Keywright has migrated this database"
+	}
+	return fmt.Sprintf("%d of %d migrations applied: %s", applied, available, verdict)
+}
+
+// withRegistryDatabase runs f on a pool, and keeps the password out of its error.
+func withRegistryDatabase(ctx context.Context, address string, f func(*sql.DB) error) error {
+	if address = cmp.Or(address, os.Getenv("KEYWRIGHT_DSN")); address == "" {
+		return errors.New("name the database with --dsn or KEYWRIGHT_DSN")
+	}
+	source, err := dsn.Parse(address)
+	if err != nil {
+		return err
+	}
+	db, err := source.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := f(db); err != nil {
+		return errors.New(source.Scrub(err.Error()))
+	}
+	return nil
+}
+
+func newMigrateSQLCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "sql mysql|postgres|sqlite",
+		Short: "Print the SQL that creates the tables, for a tool of your own",
+		Example: `  keywright migrate sql postgres
+  keywright migrate sql mysql --dir db/keywright`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			files, err := migrations.SQL(strings.Replace(args[0], "mariadb", "mysql", 1))
+			if err != nil {
+				return err
+			}
+			if dir != "" {
+				return os.CopyFS(dir, files)
+			}
+			script, err := migrateUpScript(files)
+			if err == nil {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), script)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&dir, "dir", "", "write goose's files, with their down steps, to this folder instead")
+	return cmd
+}
+
+// migrateUpScript leaves out the down steps, which a SQL client would run too.
+func migrateUpScript(files fs.FS) (string, error) {
+	entries, err := fs.ReadDir(files, ".")
+	if err != nil {
+		return "", err
+	}
+	var script strings.Builder
+	for _, entry := range entries {
+		text, err := fs.ReadFile(files, entry.Name())
+		if err != nil {
+			return "", err
+		}
+		up, _, _ := strings.Cut(string(text), "-- +goose Down")
+		for line := range strings.Lines(up) {
+			if !strings.HasPrefix(line, "-- +goose") {
+				script.WriteString(line)
+			}
+		}
+	}
+	return script.String(), nil
+}

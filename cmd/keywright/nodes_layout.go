@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys"
+)
+
+func newNodesLayoutCommand(target *nodesTarget) *cobra.Command {
+	return &cobra.Command{
+		Use:   "layout LAYOUT",
+		Short: "Give a namespace another layout",
+		Long: `Give a namespace another layout: a preset's name, or the form that 'keywright nodes' shows.
+
+It is refused while a node is held, and unless all new keys will be above all
+old ones. Stop every generator first, and start them with the new layout after.`,
+		Example: "  keywright nodes layout wide-1ms --dsn postgres://app@localhost/shop",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			layout, err := keys.ParseLayout(args[0])
+			if err != nil {
+				return err
+			}
+			now := time.Now()
+			if _, err := layout.Encode(keys.Parts{Time: now}); err != nil {
+				return fmt.Errorf("no key could be made with that layout today: %w", err)
+			}
+			return target.run(cmd, func(ctx context.Context, admin lease.Admin) error {
+				before, _, err := admin.List(ctx)
+				if err != nil {
+					return err
+				}
+				if err := admin.ChangeLayout(ctx, layout, now); err != nil {
+					return err
+				}
+				was := "It was " + before.Layout + "."
+				if before.Layout == "" {
+					was = "No generator has used this namespace."
+				}
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "The layout is now %v.\n%s\n", layout, was)
+				return err
+			})
+		},
+	}
+}

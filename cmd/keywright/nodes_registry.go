@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/spf13/cobra"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+
+	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys/etcdregistry"
+	"github.com/keywright/keywright/keys/fileregistry"
+	"github.com/keywright/keywright/keys/sqlregistry"
+	"github.com/keywright/keywright/keys/zkregistry"
+)
+
+// nodesTarget is the flags that say which registry a nodes command works on.
+type nodesTarget struct {
+	dsn, stateFile    string
+	etcd, zookeeper   []string
+	namespace, prefix string
+	timeout           time.Duration
+}
+
+func (t *nodesTarget) addFlags(cmd *cobra.Command) {
+	f := cmd.PersistentFlags()
+	f.StringVar(&t.dsn, "dsn", "", registryDSNUsage)
+	f.StringSliceVar(&t.etcd, "etcd", nil, "etcd's endpoints, such as host:2379; ETCDCTL_USER, _PASSWORD, _CACERT, _CERT and _KEY apply")
+	f.StringSliceVar(&t.zookeeper, "zookeeper", nil, "ZooKeeper's servers, such as host:2181; KEYWRIGHT_ZOOKEEPER_AUTH may hold user:password")
+	f.StringVar(&t.stateFile, "state-file", "", "the state file of a fixed node")
+	f.StringVar(&t.namespace, "namespace", "", `the registry's namespace (default "default")`)
+	f.StringVar(&t.prefix, "prefix", "", `where etcd or ZooKeeper keeps the namespaces (default "/keywright")`)
+	f.DurationVar(&t.timeout, "timeout", 30*time.Second, "how long to wait for the registry")
+	cmd.MarkFlagsMutuallyExclusive("dsn", "etcd", "zookeeper", "state-file")
+	cmd.MarkFlagsMutuallyExclusive("namespace", "state-file")
+}
+
+// run connects, and calls f with the operator's view of the registry.
+func (t *nodesTarget) run(cmd *cobra.Command, f func(context.Context, lease.Admin) error) error {
+	ctx, cancel := context.WithTimeout(cmd.Context(), t.timeout)
+	defer cancel()
+	err := t.connect(ctx, cmd, func(r lease.Administered, err error) error {
+		if err != nil {
+			return err
+		}
+		return f(ctx, lease.AdminOf(r))
+	})
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("the registry did not answer within %v; check its address, or raise --timeout: %w", t.timeout, err)
+	}
+	return err
+}
+
+// A nodesUser is given what a registry's constructor returned.
+type nodesUser func(lease.Administered, error) error
+
+// connect goes by the flags that were given, and not by their values: an empty
+// shell variable must not send a repair to the database in KEYWRIGHT_DSN.
+func (t *nodesTarget) connect(ctx context.Context, cmd *cobra.Command, use nodesUser) error {
+	given := cmd.Flags().Changed
+	switch {
+	case len(t.etcd) > 0:
+		return t.useEtcd(ctx, use)
+	case len(t.zookeeper) > 0:
+		return t.useZooKeeper(ctx, use)
+	case given("prefix"):
+		return errors.New("--prefix goes with --etcd or --zookeeper")
+	case t.stateFile != "":
+		node, err := fileregistry.RecordedNode(t.stateFile)
+		if err != nil {
+			return err
+		}
+		return use(fileregistry.New(t.stateFile, node, fileregistry.Config{}))
+	case t.dsn == "" && (given("dsn") || given("etcd") || given("zookeeper") || given("state-file") || os.Getenv("KEYWRIGHT_DSN") == ""):
+		return errors.New("name the registry with --dsn (or KEYWRIGHT_DSN), --etcd, --zookeeper or --state-file")
+	}
+	return withRegistryDatabase(ctx, t.dsn, func(db *sql.DB) error {
+		return use(sqlregistry.New(ctx, db, sqlregistry.Config{Namespace: t.namespace}))
+	})
+}
+
+func (t *nodesTarget) useEtcd(ctx context.Context, use nodesUser) error {
+	user, password, _ := strings.Cut(os.Getenv("ETCDCTL_USER"), ":")
+	config, err := clientv3.NewClientConfig(&clientv3.ConfigSpec{
+		Endpoints: t.etcd,
+		Auth:      &clientv3.AuthConfig{Username: user, Password: cmp.Or(os.Getenv("ETCDCTL_PASSWORD"), password)},
+		Secure: &clientv3.SecureConfig{
+			Cacert: os.Getenv("ETCDCTL_CACERT"), Cert: os.Getenv("ETCDCTL_CERT"), Key: os.Getenv("ETCDCTL_KEY"),
+			InsecureTransport: true, // unless there are certificates, or the endpoint is https://
+		},
+	}, zap.NewNop())
+	if err != nil {
+		return fmt.Errorf("read etcd's certificates: %w", err)
+	}
+	config.Context, config.Logger = ctx, zap.NewNop()
+	client, err := clientv3.New(*config)
+	if err != nil {
+		return fmt.Errorf("connect to etcd: %w", err)
+	}
+	defer client.Close()
+	return use(etcdregistry.New(client, etcdregistry.Config{Namespace: t.namespace, Prefix: t.prefix}))
+}
+
+func (t *nodesTarget) useZooKeeper(ctx context.Context, use nodesUser) error {
+	conn, _, err := zk.Connect(t.zookeeper, t.timeout, zk.WithLogger(log.New(io.Discard, "", 0)))
+	if err != nil {
+		return fmt.Errorf("connect to ZooKeeper: %w", err)
+	}
+	defer conn.Close()
+	config := zkregistry.Config{Namespace: t.namespace, Prefix: t.prefix}
+	if login := os.Getenv("KEYWRIGHT_ZOOKEEPER_AUTH"); login != "" {
+		defer context.AfterFunc(ctx, conn.Close)() // AddAuth takes no context
+		if err := conn.AddAuth("digest", []byte(login)); err != nil {
+			return fmt.Errorf("log in to ZooKeeper: %w", err)
+		}
+		config.ACL = zk.AuthACL(zk.PermAll)
+	}
+	return use(zkregistry.New(conn, config))
+}
