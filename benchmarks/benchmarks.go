@@ -1,0 +1,159 @@
+// Package benchmarks measures what each kind of primary key costs on a real
+// database: insert rate, page splits, fill, index sizes, reads and write volume.
+// It is the whole of the commands keywright bench and keywright report.
+//
+// A run works only in objects that it created under a fresh name, and removes
+// them whether it succeeds, fails or is cancelled.
+package benchmarks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keywright/keywright/benchmarks/internal/engine"
+	"github.com/keywright/keywright/benchmarks/internal/experiment"
+	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/benchmarks/internal/workload"
+	"github.com/keywright/keywright/internal/dialect"
+	"github.com/keywright/keywright/internal/dsn"
+)
+
+// Run measures each database in turn. Its errors are one line, with no password.
+func Run(ctx context.Context, c Config) (_ *Results, err error) {
+	options, err := c.options()
+	if err != nil {
+		return nil, err
+	}
+	file := &results.File{
+		FormatVersion: results.FormatVersion, Keywright: c.Version, Command: c.Command,
+		StartedAt: time.Now().UTC().Truncate(time.Second), Client: describeClient(),
+	}
+	var sources []dsn.Source
+	for _, address := range c.DSNs {
+		source, err := dsn.Parse(address)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+		file.Command += " --dsn " + shellWord(source.String())
+	}
+
+	scratch, err := os.MkdirTemp("", "keywright_bench_")
+	if err != nil {
+		return nil, fmt.Errorf("make a temporary folder: %w", err)
+	}
+	b := &bench{Config: c, options: options, scratch: scratch}
+	if err = b.open(ctx, sources); err == nil {
+		err = b.measure(ctx, file)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("interrupted: %w", ctx.Err())
+	}
+	if err = errors.Join(err, b.close(ctx)); err != nil {
+		return nil, scrubbed{err, sources}
+	}
+	return &Results{file}, nil
+}
+
+// A bench holds what a run has opened.
+type bench struct {
+	Config
+	options experiment.Options
+	scratch string // a temporary folder
+	servers []*engine.Server
+}
+
+// scratchSource names a SQLite database in the temporary folder, set up as an
+// application would: with a WAL, and otherwise SQLite's defaults.
+func (b *bench) scratchSource(name string) (dsn.Source, error) {
+	return dsn.Parse("sqlite:" + filepath.Join(b.scratch, name) + "?_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
+}
+
+// open connects to every server first, so that a typing error in the last DSN
+// does not cost the whole run.
+func (b *bench) open(ctx context.Context, sources []dsn.Source) error {
+	if len(sources) == 0 {
+		embedded, err := b.scratchSource("bench.db")
+		if err != nil {
+			return err
+		}
+		sources = []dsn.Source{embedded}
+	}
+	for i, source := range sources {
+		server, err := engine.Open(ctx, source)
+		if err != nil {
+			return err
+		}
+		switch {
+		case len(b.DSNs) == 0:
+			server.Info.Name = "embedded"
+		case slices.ContainsFunc(b.servers, func(s *engine.Server) bool { return s.Info.Name == server.Info.Name }):
+			server.Info.Name += fmt.Sprintf(" (DSN %d)", i+1)
+		}
+		b.servers = append(b.servers, server)
+	}
+	registry, err := b.scratchSource("leases.db")
+	if err == nil {
+		b.options.Leases, err = workload.OpenLeases(ctx, registry)
+	}
+	return err
+}
+
+func (b *bench) measure(ctx context.Context, file *results.File) error {
+	for i, server := range b.servers {
+		o := b.options
+		if server.Source.Dialect == dialect.SQLite {
+			o.Rows = cmp.Or(o.Rows, sqliteRows)
+		}
+		o.Rows = cmp.Or(o.Rows, serverRows)
+		o.Progress = func(task string, done float64) {
+			if b.Progress != nil {
+				b.Progress(server.Info.Engine+" "+task, (float64(i)+done)/float64(len(b.servers)))
+			}
+		}
+		runs, err := experiment.Run(ctx, server, o)
+		if err != nil {
+			return fmt.Errorf("%s: %w", server.Info.Name, err)
+		}
+		file.Servers, file.Runs = append(file.Servers, server.Info), append(file.Runs, runs...)
+	}
+	if b.Keep {
+		for _, server := range b.servers {
+			server.Keep()
+		}
+	}
+	return nil
+}
+
+func (b *bench) close(ctx context.Context) (err error) {
+	for _, server := range b.servers {
+		err = errors.Join(err, server.Close(ctx))
+	}
+	if b.options.Leases != nil {
+		err = errors.Join(err, b.options.Leases.Close())
+	}
+	return errors.Join(err, os.RemoveAll(b.scratch))
+}
+
+// scrubbed is an error on one line, without any source's password.
+type scrubbed struct {
+	error
+	sources []dsn.Source
+}
+
+func (s scrubbed) Unwrap() error { return s.error }
+
+func (s scrubbed) Error() string {
+	message := strings.ReplaceAll(s.error.Error(), "\n", "; ")
+	for _, source := range s.sources {
+		message = source.Scrub(message)
+	}
+	return message
+}

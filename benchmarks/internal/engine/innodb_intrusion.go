@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/keywright/keywright/benchmarks/internal/results"
+)
+
+// An innodbIntrusion turns the split counter on, and scans the buffer pool.
+type innodbIntrusion struct {
+	NoIntrusion
+	p       *innodb
+	table   Table
+	restore []string // the variables that put the counter back
+}
+
+func (p *innodb) Intrude(ctx context.Context, t Table, e *results.Evidence) Intrusion {
+	ctx, cancel := Uninterrupted(ctx)
+	defer cancel()
+	in := &innodbIntrusion{p: p, table: t}
+	count, on, err := p.splitCounter(ctx)
+	if on || err != nil { // Counters notes the error
+		return in
+	}
+	if _, err := p.s.DB.ExecContext(ctx, "SET GLOBAL innodb_monitor_enable = 'index_page_splits'"); err != nil {
+		grant := "GRANT SYSTEM_VARIABLES_ADMIN ON *.*"
+		if p.mariadb {
+			grant = "GRANT SUPER ON *.*"
+		}
+		p.s.gap(e, "split counter", grant, err)
+		return in
+	}
+	in.restore = []string{"innodb_monitor_disable"}
+	if count == 0 {
+		in.restore = append(in.restore, "innodb_monitor_reset_all")
+	}
+	return in
+}
+
+func (in *innodbIntrusion) undo(ctx context.Context) error {
+	for _, variable := range in.restore {
+		statement := "SET GLOBAL " + variable + " = 'index_page_splits'"
+		if _, err := in.p.s.DB.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("the split counter is left changed; run %s: %w", statement, err)
+		}
+	}
+	return nil
+}
+
+// Report replaces the derived fill with the pages' own, if they are all in memory.
+func (in *innodbIntrusion) Report(ctx context.Context, run *results.Run) {
+	type tree struct{ pages, records, bytes int64 }
+	trees := map[string]tree{}
+	name := "`" + strings.ReplaceAll(in.table.Schema, "`", "``") + "`.`" + in.table.Name + "`"
+	err := eachRow(ctx, in.p.s.DB, func(rows *sql.Rows) error {
+		var index string
+		var t tree
+		err := rows.Scan(&index, &t.pages, &t.records, &t.bytes)
+		trees[index] = t
+		return err
+	}, `SELECT INDEX_NAME, COUNT(*), SUM(NUMBER_RECORDS), SUM(DATA_SIZE) FROM information_schema.INNODB_BUFFER_PAGE
+		WHERE TABLE_NAME = ? AND PAGE_TYPE = 'INDEX' GROUP BY INDEX_NAME`, name)
+	if err != nil {
+		in.p.s.gap(&run.Evidence, "fill from the buffer pool", "GRANT PROCESS ON *.*", err)
+		return
+	}
+	for _, index := range run.Indexes {
+		if index.LeafPages == nil {
+			return
+		}
+		// A whole tree has a record for each row, and one for each page but the root.
+		if t := trees[index.Name]; t.records != int64(run.Rows)+t.pages-1 {
+			run.Note("Fill is derived from record sizes, because the buffer pool does not hold the whole table.")
+			return
+		}
+	}
+	for i, index := range run.Indexes {
+		run.Indexes[i].Fill = new(min(1, float64(trees[index.Name].bytes)/float64(*index.Bytes)))
+	}
+	run.Sources["fill"] = "DATA_SIZE in information_schema.INNODB_BUFFER_PAGE / leaf bytes"
+}

@@ -1,0 +1,81 @@
+// Package experiment decides what is measured when: it fills one table for each
+// key, number of writers and repetition, and gathers the figures.
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/keywright/keywright/benchmarks/internal/engine"
+	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/benchmarks/internal/workload"
+)
+
+// Options say what to measure on one server. They have been validated.
+type Options struct {
+	Kinds                                 []workload.Kind
+	Writers                               []int
+	Replay                                *results.Replay
+	Rows, Batch, Repeat, ChurnRounds      int
+	Seed                                  uint64
+	Reads, Rebuild, Lock, Intrusive, Keep bool
+	Leases                                *workload.Leases
+	// Progress is told which share of the server's work is done, one call at a time.
+	Progress func(task string, done float64)
+}
+
+// Run measures one server. With Keep, the tables of the last repetition are
+// still there when it returns; closing the server removes them unless it is told to keep them.
+func Run(ctx context.Context, server *engine.Server, o Options) ([]results.Run, error) {
+	meter := &meter{report: o.Progress, total: o.Rows * o.Repeat * len(o.Kinds) * len(o.Writers)}
+	var all []*subject
+	for _, writers := range o.Writers {
+		for _, kind := range o.Kinds {
+			all = append(all, newSubject(server, o, kind, writers, meter))
+		}
+	}
+	for repetition := range o.Repeat {
+		for _, s := range rotate(all, repetition) {
+			err := s.trial(ctx, repetition == o.Repeat-1)
+			// A probe that was interrupted only leaves a note, so ask the context too.
+			if err = cmp.Or(ctx.Err(), err); err != nil {
+				return nil, fmt.Errorf("%s: %w", s.run.Key, err)
+			}
+		}
+	}
+	if o.Lock {
+		o.Progress("auto-increment lock", 1)
+		if err := measureLock(ctx, server, o); err != nil {
+			return nil, fmt.Errorf("auto-increment lock: %w", err)
+		}
+	}
+	runs := make([]results.Run, len(all))
+	for i, s := range all {
+		runs[i] = s.result()
+	}
+	return runs, nil
+}
+
+// rotate starts each repetition one place further on, so that no key always
+// runs first on a cold server or last on a busy one.
+func rotate[T any](s []T, by int) []T {
+	by %= len(s)
+	return slices.Concat(s[by:], s[:by])
+}
+
+// A meter counts the rows of the timed inserts.
+type meter struct {
+	mu          sync.Mutex
+	report      func(task string, done float64)
+	done, total int
+}
+
+func (m *meter) add(task string, rows int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done += rows
+	m.report(task, float64(m.done)/float64(m.total))
+}

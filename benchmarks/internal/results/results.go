@@ -1,0 +1,179 @@
+// Package results defines what a benchmark found, and its JSON form.
+//
+// The JSON is a stored format: fields may be added, never changed or removed.
+// A figure that could not be measured is null and has its reason in the notes.
+// A section whose experiment did not run is left out.
+package results
+
+import (
+	"slices"
+	"time"
+)
+
+// FormatVersion is the version of the JSON that this package reads and writes.
+const FormatVersion = 1
+
+// A File is everything that one invocation measured.
+type File struct {
+	FormatVersion int       `json:"format_version"`
+	Keywright     string    `json:"keywright"` // the program's version
+	Command       string    `json:"command"`
+	StartedAt     time.Time `json:"started_at"`
+	Client        string    `json:"client"` // the machine that sent the rows
+	Servers       []Server  `json:"servers"`
+	Runs          []Run     `json:"runs"`
+}
+
+// A Server is one database that the benchmark ran on.
+type Server struct {
+	Name       string            `json:"name"` // its address without the password; unique in the file
+	Engine     string            `json:"engine"`
+	Version    string            `json:"version"`
+	CacheBytes *int64            `json:"cache_bytes"`
+	Settings   map[string]string `json:"settings"`
+	Lock       *Lock             `json:"autoinc_lock,omitempty"`
+	Evidence
+}
+
+// A Run is one kind of key, inserted by some number of writers on one server.
+// Timings cover every repetition; all other figures are the last one's.
+type Run struct {
+	Server  string  `json:"server"`
+	Engine  string  `json:"engine"`
+	Version string  `json:"version"`
+	Key     string  `json:"key"`
+	Layout  string  `json:"layout,omitempty"`
+	Table   string  `json:"table"`
+	Kept    bool    `json:"kept"`
+	Rows    int     `json:"rows"`
+	Batch   int     `json:"batch"`
+	Seed    uint64  `json:"seed"`
+	Writers int     `json:"writers"`
+	Replay  *Replay `json:"replay,omitempty"`
+
+	RowsPerSec     *float64 `json:"rows_per_sec"` // the median of Rates
+	Rates          Samples  `json:"rows_per_sec_samples"`
+	RowMakingShare *float64 `json:"row_making_share"`
+	Growth         []Step   `json:"growth"`
+
+	Storage
+	PagesRead      *int64   `json:"pages_read"`
+	LogBytesPerRow *float64 `json:"log_bytes_per_row"`
+	SplitCounter   *int64   `json:"split_counter"`
+	FullPageBytes  *int64   `json:"full_page_bytes"`
+
+	Reads   *Reads   `json:"reads,omitempty"`
+	Churn   *Churn   `json:"churn,omitempty"`
+	Rebuilt *Rebuilt `json:"rebuilt,omitempty"`
+
+	DDL []string `json:"ddl"`
+	Evidence
+}
+
+// Replay describes a fleet whose rows were inserted in their order of arrival.
+type Replay struct {
+	RowsPerSec int     `json:"rows_per_sec"`
+	SkewMs     float64 `json:"skew_ms"`
+	DelayMs    float64 `json:"delay_ms"`
+}
+
+// A Step is one stretch of the table's growth. Each figure is the median over
+// the repetitions, and latencies are those of one batch.
+type Step struct {
+	Rows       int     `json:"rows"` // in the table at the end of the step
+	RowsPerSec float64 `json:"rows_per_sec"`
+	P50Ms      float64 `json:"p50_ms"`
+	P99Ms      float64 `json:"p99_ms"`
+	PagesRead  *int64  `json:"pages_read"`
+}
+
+// Storage is the space that a table takes at one moment.
+type Storage struct {
+	TotalBytes *int64  `json:"total_bytes"` // the rows and every index
+	Indexes    []Index `json:"indexes"`
+}
+
+// Index returns the index on a column, with null figures if there is none.
+func (s Storage) Index(column string) Index {
+	if i := slices.IndexFunc(s.Indexes, func(x Index) bool { return x.Column == column }); i >= 0 {
+		return s.Indexes[i]
+	}
+	return Index{}
+}
+
+// Primary returns the primary key's index, with null figures if there is none.
+func (s Storage) Primary() Index {
+	if i := slices.IndexFunc(s.Indexes, func(x Index) bool { return x.Primary }); i >= 0 {
+		return s.Indexes[i]
+	}
+	return Index{}
+}
+
+// An Index is one B-tree.
+type Index struct {
+	Name          string   `json:"name"` // as the engine knows it
+	Column        string   `json:"column"`
+	Primary       bool     `json:"primary"`
+	LeafPages     *int64   `json:"leaf_pages"`
+	LeafSplits    *int64   `json:"leaf_splits"`
+	MidTreeSplits *int64   `json:"mid_tree_splits"` // the leaf splits that were not rightmost
+	Fill          *float64 `json:"fill"`
+	Bytes         *int64   `json:"bytes"`
+	Pages         *int64   `json:"pages,omitempty"` // allocated; SQLite's stand-in for splits
+}
+
+// Reads holds the mean time of one query, for each repetition.
+type Reads struct {
+	ByKeyMs     Samples `json:"by_key_ms"`
+	NewestMs    Samples `json:"newest_ms"`
+	SecondaryMs Samples `json:"secondary_ms"`
+	ScanMs      Samples `json:"scan_ms"`
+}
+
+// Churn is the table after rounds of deletes and inserts.
+type Churn struct {
+	Rounds       int     `json:"rounds"`
+	RowsReplaced int     `json:"rows_replaced"`
+	ScanBeforeMs Samples `json:"scan_before_ms"`
+	ScanAfterMs  Samples `json:"scan_after_ms"`
+	Storage
+}
+
+// Rebuilt is the table with every index built afresh from sorted rows.
+type Rebuilt struct {
+	FurtherIndexBytesPerRow *float64 `json:"further_index_bytes_per_row"`
+	Storage
+}
+
+// Lock is what an auto-increment column costs beside a bulk insert.
+type Lock struct {
+	Mode   string  `json:"mode,omitempty"` // innodb_autoinc_lock_mode
+	Stalls []Stall `json:"stalls"`
+	// The gaps count the numbers that a statement used up without storing them.
+	RollbackGap  int64 `json:"rollback_gap"`
+	BulkGap      int64 `json:"bulk_gap"`
+	DuplicateGap int64 `json:"duplicate_gap"`
+}
+
+// A Stall is the longest single-row insert during a bulk insert of one second.
+type Stall struct {
+	Key           string  `json:"key"`
+	AutoIncrement bool    `json:"auto_increment_column"`
+	Ms            Samples `json:"ms"`
+}
+
+// Evidence says where figures came from, and why any are missing.
+type Evidence struct {
+	Notes   []string          `json:"notes"`
+	Sources map[string]string `json:"sources"`
+}
+
+// NewEvidence returns evidence that is written as [] and {} while it is empty.
+func NewEvidence() Evidence { return Evidence{Notes: []string{}, Sources: map[string]string{}} }
+
+// Note adds a note, unless it is there already.
+func (e *Evidence) Note(note string) {
+	if !slices.Contains(e.Notes, note) {
+		e.Notes = append(e.Notes, note)
+	}
+}

@@ -1,0 +1,48 @@
+package results
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// leastDifference is the relative difference below which two timings tie
+// whatever their spread: a few repetitions can fall close together by chance.
+const leastDifference = 0.05
+
+// Samples holds one timing for each repetition.
+type Samples []float64
+
+// Median returns the middle sample, or NaN if there is none.
+func (s Samples) Median() float64 {
+	if len(s) == 0 {
+		return math.NaN()
+	}
+	sorted := slices.Sorted(slices.Values(s))
+	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+}
+
+// Percentile returns the smallest sample that has p percent of all at or below it.
+func (s Samples) Percentile(p int) float64 {
+	if len(s) == 0 {
+		return math.NaN()
+	}
+	return slices.Sorted(slices.Values(s))[max((len(s)*p+99)/100, 1)-1]
+}
+
+// Repeated reports whether there are enough samples to show a spread.
+func (s Samples) Repeated() bool { return len(s) > 1 }
+
+// Differs reports whether two timings are further apart than their noise.
+// Without repetitions the noise is unknown, and nothing differs.
+func (s Samples) Differs(other Samples) bool {
+	if !s.Repeated() || !other.Repeated() {
+		return false
+	}
+	apart := slices.Min(s) > slices.Max(other) || slices.Max(s) < slices.Min(other)
+	a, b := s.Median(), other.Median()
+	return apart && math.Abs(a-b) > leastDifference*max(a, b)
+}
+
+// Ms converts a duration to the unit of the stored timings.
+func Ms(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

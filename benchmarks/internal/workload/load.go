@@ -1,0 +1,185 @@
+package workload
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"github.com/keywright/keywright/benchmarks/internal/engine"
+	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/gormplugin"
+	"github.com/keywright/keywright/internal/dialect"
+	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/keys"
+)
+
+// Timing describes one call of Insert.
+type Timing struct {
+	Elapsed time.Duration
+	// Making is the part of it that a writer spent on making up rows, on average.
+	Making time.Duration
+	// BatchMs holds the latency of each batch.
+	BatchMs results.Samples
+}
+
+type load[K comparable] struct {
+	Plan
+	table    engine.Table
+	writers  []*writer[K]
+	replayed func() (K, error) // nil where the plugin or the server makes the keys
+	text     string
+	made     int // rows so far, deleted ones too
+	stored   int
+	stride   int // every stride-th row's key is in lookups
+	lookups  []K
+}
+
+type writer[K comparable] struct {
+	pool    *sql.DB
+	db      *gorm.DB
+	node    *keys.Snowflake // nil for other kinds of key
+	rows    []row[K]
+	parents []K // the keys of the previous batch
+	timing  Timing
+}
+
+func open[K comparable](ctx context.Context, source dsn.Source, t engine.Table, p Plan, replayed func(*fleet) (K, error)) (Load, error) {
+	l := &load[K]{Plan: p, table: t, text: randomText(p.Seed), stride: max(1, p.Rows/keyLookups)}
+	l.lookups = make([]K, min(p.Rows, keyLookups))
+	connections := p.Writers
+	if p.Replay != nil {
+		connections = 1
+		// The order of arrival changes nothing for random keys, or for the server's.
+		if replayed != nil && !p.Kind.random {
+			f := newFleet(p)
+			l.replayed = func() (K, error) { return replayed(f) }
+		}
+	}
+	for range connections {
+		if err := l.addWriter(ctx, source); err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
+	}
+	return l, nil
+}
+
+func (l *load[K]) addWriter(ctx context.Context, source dsn.Source) error {
+	pool, err := source.Open(ctx)
+	if err != nil {
+		return err
+	}
+	pool.SetMaxOpenConns(1)
+	w := &writer[K]{pool: pool, rows: make([]row[K], min(l.Batch, l.Rows))}
+	l.writers = append(l.writers, w)
+
+	var config gormplugin.Config
+	if l.Kind.Type == engine.BigInt && l.replayed == nil {
+		if w.node, err = l.Leases.Snowflake(ctx, l.Kind.Layout); err != nil {
+			return err
+		}
+		config.Snowflake = w.node
+	}
+	if w.db, err = gorm.Open(source.Dialector(pool), &gorm.Config{Logger: logger.Discard}); err != nil {
+		return err
+	}
+	return w.db.Use(gormplugin.New(config))
+}
+
+func (l *load[K]) Pools() []*sql.DB {
+	pools := make([]*sql.DB, len(l.writers))
+	for i, w := range l.writers {
+		pools[i] = w.pool
+	}
+	return pools
+}
+
+func (l *load[K]) Close() error {
+	var errs []error
+	for _, w := range l.writers {
+		if w.node != nil {
+			errs = append(errs, w.node.Close())
+		}
+		errs = append(errs, w.pool.Close())
+	}
+	return errors.Join(errs...)
+}
+
+func (l *load[K]) Insert(ctx context.Context, n int) (Timing, error) {
+	var claimed atomic.Int64
+	claimed.Store(int64(l.made))
+	end := l.made + n
+	group, ctx := errgroup.WithContext(ctx)
+	start := time.Now()
+	for _, w := range l.writers {
+		w.timing = Timing{}
+		group.Go(func() error {
+			for {
+				first := int(claimed.Add(int64(l.Batch))) - l.Batch
+				if first >= end {
+					return nil
+				}
+				if err := l.insertBatch(ctx, w, first, min(l.Batch, end-first)); err != nil {
+					return err
+				}
+			}
+		})
+	}
+	err := group.Wait()
+	total := Timing{Elapsed: time.Since(start)}
+	for _, w := range l.writers {
+		total.Making += w.timing.Making / time.Duration(len(l.writers))
+		total.BatchMs = append(total.BatchMs, w.timing.BatchMs...)
+	}
+	l.made, l.stored = end, l.stored+n
+	return total, err
+}
+
+func (l *load[K]) insertBatch(ctx context.Context, w *writer[K], first, n int) (err error) {
+	start := time.Now()
+	w.rows = slices.Grow(w.rows[:0], n)[:n]
+	makeRows(w.rows, first, w.parents, l.text, l.Seed)
+	if l.replayed != nil {
+		for i := range w.rows {
+			if w.rows[i].ID, err = l.replayed(); err != nil {
+				return err
+			}
+		}
+	}
+	var models any = w.rows
+	if l.Kind.random {
+		tagged := make([]*randomRow[K], n)
+		for i := range tagged {
+			tagged[i] = (*randomRow[K])(&w.rows[i])
+		}
+		models = tagged
+	}
+
+	sent := time.Now()
+	if err := dialect.Retry(ctx, func() error { return l.query(ctx, w).Create(models).Error }); err != nil {
+		return err
+	}
+	stored := time.Now()
+
+	w.parents = w.parents[:0]
+	for i, r := range w.rows {
+		w.parents = append(w.parents, r.ID)
+		if number := first + i; number%l.stride == 0 && number/l.stride < len(l.lookups) {
+			l.lookups[number/l.stride] = r.ID
+		}
+	}
+	l.Inserted(n)
+	w.timing.BatchMs = append(w.timing.BatchMs, results.Ms(stored.Sub(sent)))
+	w.timing.Making += sent.Sub(start) + time.Since(stored)
+	return nil
+}
+
+func (l *load[K]) query(ctx context.Context, w *writer[K]) *gorm.DB {
+	return w.db.WithContext(ctx).Table(l.table.Ref)
+}

@@ -1,0 +1,73 @@
+package workload
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	accounts     = 10_000
+	payloadBytes = 100
+	// Each row has a time of its own: one per batch would order a batch's
+	// entries in the created_at index by key, and so charge random keys twice.
+	rowInterval = 100 * time.Microsecond
+)
+
+// firstRowAt is fixed, so that a seed gives the same rows on any day.
+var firstRowAt = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// A row refers to a recent row, as an order's line does to its order. That
+// gives the index on the foreign key both the width and the order of the key.
+type row[K comparable] struct {
+	ID        K
+	AccountID int64
+	ParentID  *K
+	CreatedAt time.Time
+	Payload   string
+}
+
+// A randomRow is a row whose tag asks the plugin for a UUIDv4.
+type randomRow[K comparable] struct {
+	ID        K `keywright:"uuidv4"`
+	AccountID int64
+	ParentID  *K
+	CreatedAt time.Time
+	Payload   string
+}
+
+// seeded returns one of a seed's independent streams.
+func seeded(seed, stream uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, stream)) //nolint:gosec // it must repeat
+}
+
+// The streams that are not a batch's, which is numbered by its first row.
+const (
+	textStream = 1<<63 + iota
+	fleetStream
+	readStream
+)
+
+// randomText returns the letters that payloads are cut from.
+func randomText(seed uint64) string {
+	random := seeded(seed, textStream)
+	text := make([]byte, 1<<16)
+	for i := range text {
+		text[i] = 'a' + byte(random.IntN(26))
+	}
+	return string(text)
+}
+
+// makeRows overwrites batch with the rows numbered from first, without keys.
+func makeRows[K comparable](batch []row[K], first int, parents []K, text string, seed uint64) {
+	random := seeded(seed, uint64(first))
+	for i := range batch {
+		batch[i] = row[K]{
+			AccountID: 1 + random.Int64N(accounts),
+			CreatedAt: firstRowAt.Add(time.Duration(first+i) * rowInterval),
+			Payload:   text[random.IntN(len(text)-payloadBytes):][:payloadBytes],
+		}
+		if i < len(parents) {
+			batch[i].ParentID = &parents[i]
+		}
+	}
+}
