@@ -1,0 +1,96 @@
+package fileregistry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/keywright/keywright/keys"
+)
+
+const (
+	maxFileBytes = 1 << 16
+	// A lock is tried for a moment, because 'keywright nodes' takes it to look,
+	// and a child process shares it until that has started its program.
+	lockTries = 25
+	lockPause = 10 * time.Millisecond
+)
+
+// takeLock opens the lock file anew, so that it also excludes this process. The
+// file is never deleted: two processes could then lock different files of one name.
+func takeLock(ctx context.Context, path string) (*flock.Flock, error) {
+	lock := flock.New(path + ".lock")
+	for range lockTries {
+		switch taken, err := lock.TryLock(); {
+		case err != nil:
+			return nil, fmt.Errorf("fileregistry: lock the state file: %w", err)
+		case taken:
+			return lock, nil
+		}
+		select {
+		case <-time.After(lockPause):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("fileregistry: wait for %s: %w", lock.Path(), ctx.Err())
+		}
+	}
+	return nil, fmt.Errorf("%w: another generator has locked %s; stop it, or give this one another node and file", keys.ErrNodesHeld, path)
+}
+
+func readState(path string) (state, error) {
+	var data []byte
+	f, err := os.Open(path)
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, maxFileBytes))
+	}
+	if err != nil {
+		return state{}, fmt.Errorf("fileregistry: read the state file: %w", err)
+	}
+	return decode(path, data)
+}
+
+// writeState needs the lock. A crash at any point leaves the old state or the new.
+func writeState(path string, s state) error {
+	draft := path + ".tmp"
+	err := writeSynced(draft, s.encode())
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err == nil {
+		err = syncName(path)
+	}
+	if err != nil {
+		return fmt.Errorf("fileregistry: write the state file: %w", err)
+	}
+	return nil
+}
+
+func writeSynced(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// syncName makes a rename durable by syncing the folder. Windows cannot sync one
+// that Go has opened; flushing the renamed file is the nearest that it offers.
+func syncName(path string) error {
+	name, access := filepath.Dir(path), os.O_RDONLY
+	if runtime.GOOS == "windows" {
+		name, access = path, os.O_WRONLY
+	}
+	f, err := os.OpenFile(name, access, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
