@@ -8,4 +8,7 @@ const latest = 1
 var tables = map[string]string{
 	"keywright_namespaces": "namespace, layout, floor_us, frozen, revision",
 	"keywright_nodes":      "namespace, node, token, holder, mark_us, expires_us, revision",
+	"keywright_sequences":  "name, stride, remainder, reserved",
+	"keywright_series":     "name, issued",
+	"keywright_requests":   "scope, request, id, expires_us",
 }

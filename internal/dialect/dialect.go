@@ -24,9 +24,13 @@ type Dialect struct {
 	Lock, Unlock string
 	// BeginLock, if set, runs before Lock and opens the transaction that owns it.
 	BeginLock string
+	// SeriesGate, if set, locks the row of keywright_series_gates whose number
+	// is bound to it, until the transaction ends.
+	SeriesGate string
 
 	numbered    bool   // placeholders are $1, $2, …
 	insertIfNew string // the format of an INSERT that skips a duplicate
+	returning   bool   // a write can yield rows
 	autocommit  string // yields whether statements commit; empty where they always do
 }
 

@@ -11,5 +11,8 @@ var MySQL = &Dialect{
 	Lock:        "SELECT COALESCE(GET_LOCK(" + mysqlLockName + ", 120), 0)",
 	Unlock:      "DO RELEASE_LOCK(" + mysqlLockName + ")",
 	insertIfNew: "INSERT IGNORE INTO %s",
-	autocommit:  "SELECT @@autocommit = 1",
+	// When an insert is rolled back, InnoDB turns the locks of all who waited for
+	// that row into gap locks, and they deadlock. So they wait for another row.
+	SeriesGate: "INSERT INTO keywright_series_gates VALUES (?) ON DUPLICATE KEY UPDATE gate = gate",
+	autocommit: "SELECT @@autocommit = 1",
 }

@@ -10,5 +10,6 @@ var Postgres = &Dialect{
 	Lock:        "SELECT 1 FROM pg_advisory_xact_lock(7738725088633644904)", // "keywrigh" in ASCII
 	Unlock:      "COMMIT",
 	numbered:    true,
+	returning:   true,
 	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
 }

@@ -39,7 +39,7 @@ func lostRace(err error) bool {
 	if errors.As(err, &pg) {
 		return pg.SQLState() == "40001" || pg.SQLState() == "40P01"
 	}
-	for _, sign := range []string{"Error 1213", "database is locked", "database table is locked"} {
+	for _, sign := range []string{"Error 1213", "Error 1020", "database is locked", "database table is locked"} {
 		if strings.Contains(err.Error(), sign) {
 			return true
 		}

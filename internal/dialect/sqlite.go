@@ -7,5 +7,6 @@ var SQLite = &Dialect{
 	BeginLock:   "BEGIN IMMEDIATE", // the database's one write lock
 	Lock:        "SELECT 1",
 	Unlock:      "COMMIT",
+	returning:   true,
 	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
 }

@@ -20,15 +20,41 @@ CREATE TABLE IF NOT EXISTS keywright_nodes (
     PRIMARY KEY (namespace, node)
 );
 
+CREATE TABLE IF NOT EXISTS keywright_sequences (
+    name      BYTEA  NOT NULL PRIMARY KEY,
+    stride    BIGINT NOT NULL,
+    remainder BIGINT NOT NULL,
+    reserved  BIGINT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS keywright_series (
+    name   BYTEA  NOT NULL PRIMARY KEY,
+    issued BIGINT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS keywright_requests (
+    scope      BYTEA  NOT NULL,
+    request    BYTEA  NOT NULL,
+    id         BYTEA  NOT NULL,
+    expires_us BIGINT NOT NULL,
+    PRIMARY KEY (scope, request)
+);
+CREATE INDEX IF NOT EXISTS keywright_requests_expiry ON keywright_requests (expires_us);
+
 -- +goose Down
 -- +goose StatementBegin
 DO $$
 BEGIN
-    LOCK TABLE keywright_nodes;
-    IF EXISTS (SELECT FROM keywright_nodes WHERE GREATEST(mark_us, expires_us) > EXTRACT(EPOCH FROM clock_timestamp()) * 1000000) THEN
+    LOCK TABLE keywright_nodes, keywright_sequences, keywright_series, keywright_requests;
+    IF EXISTS (SELECT FROM keywright_nodes WHERE GREATEST(mark_us, expires_us) > EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)
+        OR EXISTS (SELECT FROM keywright_sequences)
+        OR EXISTS (SELECT FROM keywright_series)
+        OR EXISTS (SELECT FROM keywright_requests WHERE expires_us > EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)
+    THEN
         RAISE 'keywright_in_use: keys could repeat after this migration';
     END IF;
 END $$;
 -- +goose StatementEnd
 
+DROP TABLE keywright_requests, keywright_series, keywright_sequences;
 DROP TABLE keywright_nodes, keywright_namespaces;

@@ -1,0 +1,43 @@
+package sequence
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/keywright/keywright/internal/dialect"
+)
+
+// Test for these with [errors.Is]. A closed [Sequence] returns keys.ErrClosed.
+var (
+	// ErrUnavailable means that no numbers are left in memory and the database
+	// has not confirmed more. It passes by itself once the database answers.
+	ErrUnavailable = errors.New("sequence: no numbers are left and the database has not confirmed more")
+	// ErrExhausted means that the numbers would pass 2^63-1.
+	ErrExhausted = errors.New("sequence: the numbers are used up")
+	// ErrMismatch means that the name is in use with another stride, offset or key type.
+	ErrMismatch = errors.New("sequence: the name is in use with other settings")
+	// ErrRewound means that the stored counter is gone, or lower than this
+	// process has seen it, so that its next numbers would be repeats.
+	ErrRewound = errors.New("sequence: the counter went back")
+	// ErrInvalidName means that a name or request key is empty or over 255 bytes.
+	ErrInvalidName = errors.New("sequence: invalid name")
+	// ErrUnknownRequest means that a request key was never given a key, or has expired.
+	ErrUnknownRequest = errors.New("sequence: the request key is unknown or has expired")
+)
+
+const maxNameBytes = 255
+
+func checkName(what, name string) error {
+	if len(name) == 0 || len(name) > maxNameBytes {
+		return fmt.Errorf("%w: %s has %d bytes; it must have 1 to %d", ErrInvalidName, what, len(name), maxNameBytes)
+	}
+	return nil
+}
+
+// failed describes a database's error.
+func failed(doing string, err error) error {
+	if dialect.MissingTable(err) {
+		return fmt.Errorf("sequence: %s: %w; call migrations.Up or run 'keywright migrate up' first", doing, err)
+	}
+	return fmt.Errorf("sequence: %s: %w", doing, err)
+}

@@ -1,0 +1,86 @@
+package sequence
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/keywright/keywright/internal/dialect"
+)
+
+// gates is the number of rows in keywright_series_gates.
+const gates = 1024
+
+// A Tx is an open transaction: a *sql.Tx, or inside GORM's Transaction,
+// tx.Statement.ConnPool.(sequence.Tx). A *sql.DB is not one, because a number
+// taken outside a transaction could not be given back.
+type Tx interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	// Commit and Rollback mark a transaction. This package calls neither.
+	Commit() error
+	Rollback() error
+}
+
+// Gapless numbers the rows of any number of named series, each from 1 and with
+// no number missing. It is safe for concurrent use.
+type Gapless struct {
+	gate  string
+	count dialect.Counter
+}
+
+// NewGapless learns which engine db is and checks its tables. Numbers are then
+// taken through the caller's transactions alone.
+func NewGapless(ctx context.Context, db *sql.DB) (*Gapless, error) {
+	d, err := detect(ctx, db, "keywright_series")
+	if err != nil {
+		return nil, err
+	}
+	return &Gapless{gate: d.SeriesGate, count: d.Count("keywright_series", "name", "issued")}, nil
+}
+
+// Next returns the next number of the series, and opens a new series at 1. A
+// rollback gives the number back.
+//
+// Other writers of the series wait until tx ends, so call it late and commit
+// soon. After an error, roll back. Above READ COMMITTED, PostgreSQL answers the
+// writers that had to wait with a serialization failure: run them again.
+//
+// On MySQL it sets the session's LAST_INSERT_ID(), and one pair of series in
+// 1,024 shares a queue.
+func (g *Gapless) Next(ctx context.Context, tx Tx, name string) (int64, error) {
+	if plain, ok := tx.(*sql.Tx); tx == nil || ok && plain == nil {
+		return 0, errors.New("sequence: the transaction is nil; take gapless numbers inside the one that stores them")
+	}
+	if err := checkName("the series name", name); err != nil {
+		return 0, err
+	}
+	// No retries here: a lost race undoes the whole transaction, which is the caller's.
+	if g.gate != "" {
+		if _, err := tx.ExecContext(ctx, g.gate, crc32.ChecksumIEEE([]byte(name))%gates); err != nil {
+			return 0, failed(fmt.Sprintf("wait for the series %.64q", name), err)
+		}
+	}
+	n, err := g.count.Run(ctx, tx, []byte(name))
+	if err != nil {
+		return 0, failed(fmt.Sprintf("number the series %.64q", name), err)
+	}
+	return n, nil
+}
+
+// detect returns the dialect of a database that has the table.
+func detect(ctx context.Context, db *sql.DB, table string) (*dialect.Dialect, error) {
+	d, err := dialect.Detect(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("sequence: %w", err)
+	}
+	err = dialect.Retry(ctx, func() error {
+		return db.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+table+" WHERE 1 = 0").Scan(new(int))
+	})
+	if err != nil {
+		return nil, failed("read "+table, err)
+	}
+	return d, nil
+}
