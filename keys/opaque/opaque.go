@@ -1,0 +1,117 @@
+// Package opaque maps keys to public IDs that show neither time nor order, and
+// back, with no second column.
+//
+// A token is a prefix, an underscore, the version of the secret, and the
+// encrypted key in lower-case base 32. One key always gives the same token
+// under one secret, so tokens can stand in URLs and caches.
+//
+// A token is no authorization. It cannot be guessed, but it can be passed on,
+// so check that the caller may see the row as you would with a plain key.
+package opaque
+
+import (
+	"encoding/base32"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// ErrInvalid is the one error for every bad token. It does not say what was
+// wrong, since that would help someone who is guessing.
+var ErrInvalid = errors.New("opaque: the public ID is not valid")
+
+const minSecretBytes = 32
+
+var (
+	// Crockford's alphabet, which has no i, l, o or u.
+	encoding    = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+	validPrefix = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
+)
+
+// A Secret is what tokens are encrypted with. Printing it shows no key.
+type Secret struct {
+	// Version stands in each token and tells which secret opens it: one of
+	// '0' to '9' and 'a' to 'z'. Required.
+	Version byte
+	// Key is at least 32 random bytes; a password is not enough. Required.
+	Key []byte `json:"-"`
+}
+
+// Format prints the version alone, under every verb.
+func (s Secret) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "secret %q", s.Version) }
+
+// A Codec maps the keys of one entity type. It is safe for concurrent use.
+type Codec[K ~int64 | ~[16]byte] struct {
+	prefix  string // with its underscore
+	length  int    // of a whole token
+	current byte
+	sealers map[byte]*sealer
+}
+
+// New returns the codec for one entity type, such as "ord" for orders. The
+// prefix is a lower-case letter and up to 31 more letters, digits and
+// underscores. Each prefix gets cipher keys of its own, so one secret serves
+// all types and no token opens as another type.
+//
+// The first secret makes tokens. All of them open tokens.
+func New[K ~int64 | ~[16]byte](prefix string, secrets ...Secret) (*Codec[K], error) {
+	if !validPrefix.MatchString(prefix) {
+		return nil, fmt.Errorf("opaque: the prefix %.64q must be a lower-case letter and up to 31 more of a-z, 0-9 and _", prefix)
+	}
+	if len(secrets) == 0 {
+		return nil, errors.New("opaque: there is no secret; pass at least one")
+	}
+	var zero K
+	width := binary.Size(zero)
+	c := &Codec[K]{
+		prefix:  prefix + "_",
+		length:  len(prefix) + 2 + encoding.EncodedLen(width+checkBytes),
+		current: secrets[0].Version,
+		sealers: make(map[byte]*sealer, len(secrets)),
+	}
+	for _, secret := range secrets {
+		switch v := secret.Version; {
+		case (v < '0' || v > '9') && (v < 'a' || v > 'z'):
+			return nil, fmt.Errorf("opaque: the version %q must be a character from '0' to '9' or 'a' to 'z'", v)
+		case c.sealers[v] != nil:
+			return nil, fmt.Errorf("opaque: two secrets have the version %q; give each its own", v)
+		case len(secret.Key) < minSecretBytes:
+			return nil, fmt.Errorf("opaque: %v has %d bytes; use at least %d random ones", secret, len(secret.Key), minSecretBytes)
+		}
+		s, err := newSealer(secret, prefix, width)
+		if err != nil {
+			return nil, fmt.Errorf("opaque: derive keys from %v: %w", secret, err)
+		}
+		c.sealers[secret.Version] = s
+	}
+	return c, nil
+}
+
+// Encode returns the token for a key.
+func (c *Codec[K]) Encode(key K) string {
+	plain, _ := binary.Append(nil, binary.BigEndian, key) // every K has a fixed size
+	return c.prefix + string(rune(c.current)) + encoding.EncodeToString(c.sealers[c.current].seal(plain))
+}
+
+// Decode returns the key in a token, or [ErrInvalid]. It accepts only the
+// spelling that Encode gives, so a key has exactly one token per secret.
+func (c *Codec[K]) Decode(token string) (K, error) {
+	var key K
+	if len(token) != c.length || !strings.HasPrefix(token, c.prefix) {
+		return key, ErrInvalid
+	}
+	s, body := c.sealers[token[len(c.prefix)]], token[len(c.prefix)+1:]
+	sealed, err := encoding.DecodeString(body)
+	// The decoder skips line breaks and spare bits, which encoding again brings out.
+	if s == nil || err != nil || encoding.EncodeToString(sealed) != body {
+		return key, ErrInvalid
+	}
+	plain, ok := s.open(sealed)
+	if !ok {
+		return key, ErrInvalid
+	}
+	_, _ = binary.Decode(plain, binary.BigEndian, &key) // the token's length fixed that of plain
+	return key, nil
+}
