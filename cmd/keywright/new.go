@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/sqlregistry"
+	"github.com/keywright/keywright/sqltypes"
+)
+
+func newNewCommand() *cobra.Command {
+	var count int
+	cmd := &cobra.Command{
+		Use:   "new KIND",
+		Short: "Print new keys, one to a line",
+		Example: `  keywright new uuidv7
+  keywright new snowflake --node 1023 -n 5`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("name a kind of key: uuidv7, uuidv4 or snowflake")
+		},
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			if count < 0 {
+				return fmt.Errorf("-n is %d; it must not be negative", count)
+			}
+			return nil
+		},
+	}
+	cmd.PersistentFlags().IntVarP(&count, "count", "n", 1, "how many keys to print")
+	uuids := func(kind, short string, g keys.Generator[sqltypes.UUID]) *cobra.Command {
+		return &cobra.Command{
+			Use: kind, Short: short, Args: cobra.NoArgs, Example: "  keywright new " + kind + " -n 5",
+			RunE: func(cmd *cobra.Command, _ []string) error { return printKeys(cmd, g, count) },
+		}
+	}
+	cmd.AddCommand(
+		uuids("uuidv7", "Print UUIDs that sort by time", keys.UUIDv7()),
+		uuids("uuidv4", "Print random UUIDs", keys.UUIDv4()),
+		newNewSnowflakeCommand(&count),
+	)
+	return cmd
+}
+
+func newNewSnowflakeCommand(count *int) *cobra.Command {
+	var node int
+	var address, namespace, layout string
+	cmd := &cobra.Command{
+		Use:   "snowflake",
+		Short: "Print Snowflakes, from a node that you name or lease",
+		Long: `Print Snowflakes. They are unique only while nothing else uses their node, so it
+is never guessed: lease one from the application's database with --dsn, or name
+one with --node that no other process has or can lease.`,
+		Example: `  keywright new snowflake --dsn sqlite:app.db -n 5
+  keywright new snowflake --node 1023 --layout twitter`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			parsed, err := keys.ParseLayout(layout)
+			if err != nil {
+				return err
+			}
+			printFrom := func(registry keys.Registry) error {
+				g, err := keys.NewSnowflake(cmd.Context(), keys.SnowflakeConfig{Registry: registry, Layout: parsed})
+				if err != nil {
+					return err
+				}
+				return errors.Join(printKeys(cmd, g, *count), g.Close())
+			}
+			if cmd.Flags().Changed("node") {
+				return printFrom(keys.Static(node))
+			}
+			if address == "" && os.Getenv("KEYWRIGHT_DSN") == "" {
+				return errors.New("a Snowflake needs a node that nothing else uses; lease one with --dsn, or vouch for one with --node")
+			}
+			return withRegistryDatabase(cmd.Context(), address, func(db *sql.DB) error {
+				registry, err := sqlregistry.New(cmd.Context(), db, sqlregistry.Config{Namespace: namespace})
+				if err != nil {
+					return err
+				}
+				return printFrom(registry)
+			})
+		},
+	}
+	f := cmd.Flags()
+	f.IntVar(&node, "node", 0, "a node that you vouch for")
+	f.StringVar(&address, "dsn", "", registryDSNUsage)
+	f.StringVar(&namespace, "namespace", "default", "the namespace to lease from")
+	f.StringVar(&layout, "layout", "default", "a preset such as twitter, or a layout written out")
+	cmd.MarkFlagsMutuallyExclusive("node", "dsn")
+	cmd.MarkFlagsMutuallyExclusive("node", "namespace")
+	return cmd
+}
+
+func printKeys[K fmt.Stringer](cmd *cobra.Command, g keys.Generator[K], count int) error {
+	ctx, out := cmd.Context(), bufio.NewWriter(cmd.OutOrStdout())
+	for range count {
+		key, err := g.Next(ctx)
+		if err = cmp.Or(context.Cause(ctx), err); err == nil {
+			_, err = fmt.Fprintln(out, key.String())
+		}
+		if err != nil {
+			_ = out.Flush() // so that the last key is not cut short
+			return err
+		}
+	}
+	return out.Flush()
+}
