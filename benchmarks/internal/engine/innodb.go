@@ -61,7 +61,7 @@ func (*innodb) ddl(t Table) []string {
 	return []string{fmt.Sprintf(`CREATE TABLE %s (
   id %s NOT NULL%s PRIMARY KEY,
   account_id BIGINT NOT NULL,
-  parent_id %[2]s,
+  parent_id %[2]s NOT NULL,
   created_at DATETIME(6) NOT NULL,
   payload VARCHAR(100) NOT NULL,
   KEY account_id (account_id),

@@ -77,8 +77,9 @@ func (in *innodbIntrusion) Report(ctx context.Context, run *results.Run) {
 			return
 		}
 	}
+	// The few records of inner pages are counted too, as the view has no level.
 	for i, index := range run.Indexes {
-		run.Indexes[i].Fill = new(min(1, float64(trees[index.Name].bytes)/float64(*index.Bytes)))
+		run.Indexes[i].Fill = new(float64(trees[index.Name].bytes) / float64(*index.Bytes))
 	}
 	run.Sources["fill"] = "DATA_SIZE in information_schema.INNODB_BUFFER_PAGE / leaf bytes"
 }

@@ -10,21 +10,17 @@ import (
 
 func (p *innodb) Storage(ctx context.Context, t Table, e *results.Evidence) results.Storage {
 	storage := results.Storage{Indexes: blankIndexes("PRIMARY", "")}
-	var rows, parents int64
+	var rows int64
 	err := p.analyze(ctx, t)
 	if err == nil {
-		err = p.s.DB.QueryRowContext(ctx, "SELECT COUNT(*), COUNT(parent_id) FROM "+t.Ref).Scan(&rows, &parents)
+		err = p.s.DB.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+t.Ref).Scan(&rows)
 	}
 	if err != nil {
 		p.s.gap(e, "sizes, fill or splits", "SELECT and INSERT on the table", err)
 		return storage
 	}
 
-	leaves, err := pairs[int64](ctx, p.s.DB, `SELECT index_name, stat_value FROM mysql.innodb_index_stats
-		WHERE database_name = ? AND table_name = ? AND stat_name = 'n_leaf_pages'`, t.Schema, t.Name)
-	if err == nil && len(leaves) != len(storage.Indexes) {
-		err = fmt.Errorf("mysql.innodb_index_stats lists %d of the table's %d indexes", len(leaves), len(storage.Indexes))
-	}
+	leaves, err := p.leafPages(ctx, t, storage.Indexes, rows)
 	if err != nil {
 		p.s.gap(e, "leaf pages, splits, fill or secondary index sizes", "GRANT SELECT ON mysql.innodb_index_stats", err)
 		p.allocated(ctx, t, &storage, e)
@@ -36,7 +32,7 @@ func (p *innodb) Storage(ctx context.Context, t Table, e *results.Evidence) resu
 		index := &storage.Indexes[i]
 		pages := leaves[index.Name]
 		index.LeafPages, index.Bytes = &pages, new(pages*p.pageSize)
-		index.Fill = new(float64(recordBytes(t.Key, index.Column, rows, parents)) / float64(*index.Bytes))
+		index.Fill = new(float64(rows*recordBytes(t.Key, index.Column)) / float64(*index.Bytes))
 		total += *index.Bytes
 	}
 	storage.TotalBytes = &total
@@ -45,6 +41,23 @@ func (p *innodb) Storage(ctx context.Context, t Table, e *results.Evidence) resu
 	e.Sources["total_bytes"] = "the sum of the indexes"
 	e.Sources["fill"] = "derived: live rows x record size / leaf bytes"
 	return storage
+}
+
+// leafPages reads each index's leaves, and refuses a count that cannot hold the
+// rows. Where ANALYZE reads a small index in full, MariaDB 10.11 leaves
+// n_leaf_pages at 1, and the size of the sample is the number of leaves.
+func (p *innodb) leafPages(ctx context.Context, t Table, indexes []results.Index, rows int64) (map[string]int64, error) {
+	leaves, err := pairs[int64](ctx, p.s.DB, `SELECT index_name, MAX(IF(stat_name = 'n_leaf_pages', stat_value, sample_size))
+		FROM mysql.innodb_index_stats WHERE database_name = ? AND table_name = ? GROUP BY index_name`, t.Schema, t.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range indexes {
+		if leaves[index.Name]*p.pageSize <= rows*recordBytes(t.Key, index.Column) {
+			return nil, fmt.Errorf("mysql.innodb_index_stats gives the index %s too few pages to hold its rows", index.Name)
+		}
+	}
+	return leaves, nil
 }
 
 // analyze refreshes the statistics. ANALYZE reports its failures as rows.
@@ -76,12 +89,10 @@ func (p *innodb) allocated(ctx context.Context, t Table, storage *results.Storag
 	e.Note("Sizes include reserved extents, which can overstate them by a third.")
 }
 
-// recordBytes adds up an index's leaf records in the DYNAMIC row format.
-// Parents counts the rows whose parent_id is not NULL.
-func recordBytes(key KeyType, column string, rows, parents int64) int64 {
+// recordBytes returns the size of an index's leaf record in the DYNAMIC row format.
+func recordBytes(key KeyType, column string) int64 {
 	const (
 		header      = 5
-		nullBitmap  = 1
 		transaction = 6 + 7 // its id and the roll pointer
 		eightBytes  = 8     // BIGINT and DATETIME(6)
 		payload     = 1 + 100
@@ -89,9 +100,9 @@ func recordBytes(key KeyType, column string, rows, parents int64) int64 {
 	width := innodbKeys[key].bytes
 	switch column {
 	case "id":
-		return rows*(header+nullBitmap+width+transaction+2*eightBytes+payload) + parents*width
+		return header + 2*width + transaction + 2*eightBytes + payload
 	case "parent_id":
-		return rows*(header+nullBitmap+width) + parents*width
+		return header + 2*width
 	}
-	return rows * (header + eightBytes + width)
+	return header + width + eightBytes
 }

@@ -40,7 +40,7 @@ func (postgres) ddl(t Table) []string {
 	return append([]string{fmt.Sprintf(`CREATE TABLE %s (
   id %s%s PRIMARY KEY,
   account_id BIGINT NOT NULL,
-  parent_id %[2]s,
+  parent_id %[2]s NOT NULL,
   created_at TIMESTAMPTZ NOT NULL,
   payload VARCHAR(100) NOT NULL
 ) WITH (autovacuum_enabled = false)`, t.Ref, postgresKeys[t.Key], auto)}, createIndexes(t)...)

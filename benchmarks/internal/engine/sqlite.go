@@ -35,6 +35,9 @@ func (p *sqlite) describe(ctx context.Context, info *results.Server) error {
 	if file == "" {
 		return errors.New("an in-memory database has no pages to read from disk; name a file, or leave out --dsn for a temporary one")
 	}
+	// This build of SQLite lets a connection take over the cache pages of idle
+	// ones, which would give the writers more cache than their setting says.
+	p.s.DB.SetMaxIdleConns(0)
 	info.Engine = "sqlite"
 	info.Settings = map[string]string{
 		"journal_mode": journal, "synchronous": synchronous, "page_size": fmt.Sprint(pageSize), "cache_size": fmt.Sprint(cache),
@@ -59,7 +62,7 @@ func (*sqlite) ddl(t Table) []string {
 	return append([]string{fmt.Sprintf(`CREATE TABLE %s (
   id %s PRIMARY KEY,
   account_id BIGINT NOT NULL,
-  parent_id %[2]s,
+  parent_id %[2]s NOT NULL,
   created_at DATETIME NOT NULL,
   payload TEXT NOT NULL
 )%s`, t.Ref, sqliteKeys[t.Key], options)}, createIndexes(t)...)

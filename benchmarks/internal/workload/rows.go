@@ -18,10 +18,12 @@ var firstRowAt = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // A row refers to a recent row, as an order's line does to its order. That
 // gives the index on the foreign key both the width and the order of the key.
+// The first rows have the zero key there: PostgreSQL sorts NULL last, and every
+// later entry would then land before the index's right edge.
 type row[K comparable] struct {
 	ID        K
 	AccountID int64
-	ParentID  *K
+	ParentID  K
 	CreatedAt time.Time
 	Payload   string
 }
@@ -30,7 +32,7 @@ type row[K comparable] struct {
 type randomRow[K comparable] struct {
 	ID        K `keywright:"uuidv4"`
 	AccountID int64
-	ParentID  *K
+	ParentID  K
 	CreatedAt time.Time
 	Payload   string
 }
@@ -67,7 +69,7 @@ func makeRows[K comparable](batch []row[K], first int, parents []K, text string,
 			Payload:   text[random.IntN(len(text)-payloadBytes):][:payloadBytes],
 		}
 		if i < len(parents) {
-			batch[i].ParentID = &parents[i]
+			batch[i].ParentID = parents[i]
 		}
 	}
 }

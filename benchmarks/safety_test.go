@@ -1,0 +1,125 @@
+package benchmarks_test
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/keywright/keywright/benchmarks"
+	"github.com/keywright/keywright/internal/testdb"
+)
+
+func TestASuccessLeavesNothingBehind(t *testing.T) {
+	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
+		address := e.DSN(t)
+		db := testdb.Connect(t, address)
+		// The user's own registry, which the writers must not lease from.
+		exec(t, db, "CREATE TABLE keywright_nodes (mine INT)", "INSERT INTO keywright_nodes VALUES (7)")
+		before := objects(t, db, e, "")
+
+		c := small(address, 60, "snowflake")
+		c.Repeat, c.Churn, c.Rebuild = 2, 1, true
+		run := measure(t, c).Runs[0]
+		schema, _, _ := strings.Cut(run.Table, ".")
+		if after := objects(t, db, e, schema); after != before {
+			t.Errorf("there were %d objects, and now there are %d", before, after)
+		}
+		if got := ask[int](t, db, "SELECT SUM(mine) FROM keywright_nodes"); got != 7 || len(run.Rates) != 2 {
+			t.Errorf("the user's table holds %d; rates are %v", got, run.Rates)
+		}
+	})
+}
+
+// Keep is set, and the first key's table is finished when the run is cancelled.
+func TestAnInterruptionLeavesNothingBehind(t *testing.T) {
+	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
+		address := e.DSN(t)
+		db := testdb.Connect(t, address)
+		before := objects(t, db, e, "")
+
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		c := small(address, 400, "uuidv7", "uuidv7-text")
+		c.Keep, c.Writers = true, []int{2, 3} // no other test's tables end in _text_2
+		var schema string
+		c.Progress = func(task string, _ float64) {
+			if strings.HasSuffix(task, "-text") && ctx.Err() == nil {
+				if isInnoDB(address) {
+					_ = db.QueryRow(`SELECT TABLE_SCHEMA FROM information_schema.TABLES
+						WHERE TABLE_NAME LIKE 'keywright_bench_%_uuidv7_text_2' ORDER BY CREATE_TIME DESC`).Scan(&schema)
+				}
+				cancel()
+			}
+		}
+		if _, err := benchmarks.Run(ctx, c); !errors.Is(err, context.Canceled) || err.Error() != "interrupted: context canceled" {
+			t.Fatalf("got %v", err)
+		}
+		if after := objects(t, db, e, schema); after != before || isInnoDB(address) && schema == "" {
+			t.Errorf("there were %d objects, and now there are %d (schema %q)", before, after, schema)
+		}
+	})
+}
+
+func TestAFailureLeavesNothingBehind(t *testing.T) {
+	testdb.Each(t, servers, func(t *testing.T, e testdb.Engine) {
+		// The first database is measured and would be kept; the second refuses.
+		first, second := testdb.SQLite.DSN(t), limitedUser(t, e.DSN(t), false)
+		c := small(first, 10, "uuidv7")
+		c.DSNs, c.Keep = append(c.DSNs, second), true
+		_, err := benchmarks.Run(t.Context(), c)
+		u, _ := url.Parse(second)
+		password, _ := u.User.Password()
+		if err == nil || !strings.Contains(err.Error(), "grant it CREATE") || strings.Contains(err.Error(), password) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("got %v", err)
+		}
+		if _, err := os.Stat(strings.TrimPrefix(first, "sqlite:")); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("the SQLite file that the run created is still there: %v", err)
+		}
+	})
+}
+
+func TestMissingPrivilegesCostOnlyTheirFigures(t *testing.T) {
+	testdb.Each(t, servers, func(t *testing.T, e testdb.Engine) {
+		address := e.DSN(t)
+		db := testdb.Connect(t, address)
+		c := small(limitedUser(t, address, true), 500, "snowflake")
+		c.Intrusive, c.Churn, c.Rebuild = true, 1, true
+		before := objects(t, db, e, "")
+
+		run := measure(t, c).Runs[0]
+		grants := []string{"CREATE EXTENSION pgstattuple", "pg_checkpoint"}
+		if isInnoDB(address) {
+			grants = []string{"GRANT PROCESS", "GRANT SELECT ON mysql.innodb_index_stats"}
+		}
+		for _, grant := range grants {
+			if !noted(run.Evidence, grant) {
+				t.Errorf("no note names %q: %q", grant, run.Notes)
+			}
+		}
+		if p := run.Primary(); p.LeafPages != nil || p.LeafSplits != nil || p.Fill != nil || run.SplitCounter != nil {
+			t.Errorf("figures were made up: %+v", p)
+		}
+		if *run.RowsPerSec <= 0 || *run.Primary().Bytes <= 0 || *run.TotalBytes <= 0 || *run.LogBytesPerRow <= 0 || run.PagesRead == nil {
+			t.Errorf("figures were lost: %+v", run)
+		}
+		if after := objects(t, db, e, ""); after != before {
+			t.Errorf("there were %d objects, and now there are %d", before, after)
+		}
+	})
+}
+
+func TestTheEmbeddedRunRemovesItsFolder(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	c := small("", 10, "snowflake")
+	c.DSNs = nil
+	if run := measure(t, c).Runs[0]; run.Engine != "sqlite" || run.LogBytesPerRow == nil {
+		t.Errorf("got %+v", run)
+	}
+	if left, err := os.ReadDir(folder); err != nil || len(left) > 0 {
+		t.Errorf("left %v (%v)", left, err)
+	}
+}
