@@ -44,29 +44,45 @@ func newProvider(db *sql.DB, d *dialect.Dialect, fail context.CancelCauseFunc) (
 	if err != nil {
 		return nil, err
 	}
-	store, err := database.NewStore(gooseDialects[d], versionTable)
+	plain, err := database.NewStore(gooseDialects[d], versionTable)
 	if err != nil {
 		return nil, err
 	}
-	if extended, ok := store.(database.StoreExtender); ok {
-		store = failFast{extended, fail}
+	store, ok := plain.(database.StoreExtender)
+	if !ok {
+		return nil, errors.New("this version of goose cannot look for its version table")
 	}
 	return goose.NewProvider(goose.DialectCustom, db, source,
-		goose.WithStore(store),
+		goose.WithStore(versionStore{store, fail}),
 		goose.WithDisableGlobalRegistry(true), // or the application's Go migrations would run too
 		goose.WithSessionLocker(locker{d}),
 		goose.WithIsolateDDL(true), // goose must open no transaction inside the lock's
 	)
 }
 
-// failFast ends the run when the version table cannot be created. Goose would
-// retry for seconds, and PostgreSQL's "transaction is aborted" hide the cause.
-type failFast struct {
+// versionStore is goose's store, with two methods mended.
+type versionStore struct {
 	database.StoreExtender
 	fail context.CancelCauseFunc
 }
 
-func (s failFast) CreateVersionTable(ctx context.Context, db database.DBTxConn) error {
+// GetMigration leaves out the timestamp, which MySQL's driver scans only with parseTime=true.
+func (s versionStore) GetMigration(ctx context.Context, db database.DBTxConn, version int64) (*database.GetMigrationResult, error) {
+	applied, err := s.ListMigrations(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range applied {
+		if m.Version == version {
+			return &database.GetMigrationResult{IsApplied: m.IsApplied}, nil
+		}
+	}
+	return nil, database.ErrVersionNotFound
+}
+
+// CreateVersionTable ends the run if it fails. Goose would retry for seconds,
+// and PostgreSQL's "transaction is aborted" would then hide the cause.
+func (s versionStore) CreateVersionTable(ctx context.Context, db database.DBTxConn) error {
 	err := s.StoreExtender.CreateVersionTable(ctx, db)
 	if err != nil {
 		s.fail(fmt.Errorf("%w; run 'keywright migrate up' once as a user who may create tables", err))
