@@ -54,7 +54,7 @@ func (l Layout) usableTimeBits() int { return min(l.TimeBits, 63-l.NodeBits-l.Se
 
 func (l Layout) problem() string {
 	switch {
-	case l.Epoch.IsZero() || l.Epoch.Year() < 1 || l.Epoch.Year() > 9000:
+	case !l.Epoch.After(time.Time{}) || l.Epoch.UTC().Year() >= 9000:
 		return "it needs an Epoch, before the year 9000"
 	case l.Tick < time.Microsecond || l.Tick > time.Minute:
 		return "Tick must be from 1µs to 1m"

@@ -1,0 +1,71 @@
+// Package memstore is a [lease.Store] in memory, for tests that run the
+// generator and the protocol's rules on a simulated clock.
+package memstore
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/keywright/keywright/internal/lease"
+)
+
+// A Store is ready for use as its zero value.
+type Store struct {
+	mu       sync.Mutex
+	header   lease.Header
+	nodes    map[int]record
+	revision int64
+}
+
+type record struct {
+	lease.Node
+	expires time.Time
+}
+
+// Header implements [lease.Store].
+func (s *Store) Header(context.Context) (lease.Header, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.header, nil
+}
+
+// SwapHeader implements [lease.Store].
+func (s *Store) SwapHeader(_ context.Context, old, next lease.Header) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.header.Revision != old.Revision {
+		return false, nil
+	}
+	s.revision++
+	s.header, s.header.Revision = next, s.revision
+	return true, nil
+}
+
+// Nodes implements [lease.Store].
+func (s *Store) Nodes(context.Context, int, int) (lease.Snapshot, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	snapshot := lease.Snapshot{Now: time.Now()}
+	for _, r := range s.nodes {
+		r.Held = r.expires.After(snapshot.Now)
+		snapshot.Nodes = append(snapshot.Nodes, r.Node)
+	}
+	return snapshot, nil
+}
+
+// SwapNode implements [lease.Store].
+func (s *Store) SwapNode(_ context.Context, old, next lease.Node, life time.Duration) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.nodes[next.Number].Revision != old.Revision {
+		return false, nil
+	}
+	if s.nodes == nil {
+		s.nodes = map[int]record{}
+	}
+	s.revision++
+	next.Revision = s.revision
+	s.nodes[next.Number] = record{next, time.Now().Add(life)}
+	return true, nil
+}
