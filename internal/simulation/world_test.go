@@ -1,0 +1,245 @@
+package simulation
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/internal/lease/memstore"
+	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/sqltypes"
+)
+
+// Few nodes, few ticks in a window and few keys in a tick make a flaw collide soon.
+const (
+	tick      = 500 * time.Millisecond
+	window    = 6 * tick
+	steps     = 70
+	processes = 3
+)
+
+type process struct {
+	id        int
+	generator atomic.Pointer[keys.Snowflake] // nil while starting
+	failed    atomic.Bool                    // to start
+	offset    atomic.Int64                   // of its clock
+	newLease  atomic.Bool                    // since its last key
+	outbox    chan *message
+
+	mayFall                 bool // under a new lease
+	paused, cutOff, crashed bool
+	last                    sqltypes.Snowflake // issued or observed
+}
+
+// A world is one schedule. Only its goroutine draws from the seed, and only when
+// all others are blocked, which makes a run repeatable.
+type world struct {
+	t       *testing.T
+	seed    uint64
+	random  *rand.Rand
+	layout  keys.Layout
+	store   memstore.Store
+	slots   [processes]*process
+	all     []*process
+	delayed []*message
+	owners  map[sqltypes.Snowflake]int
+	latest  sqltypes.Snowflake
+	running sync.WaitGroup
+	tally   tally
+}
+
+// A tally shows that a schedule did something, and whether two runs did the same.
+type tally struct {
+	keys, refusals, leases, losses int
+	digest                         uint64
+}
+
+func runSchedule(t *testing.T, seed uint64) (result tally) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), owners: map[sqltypes.Snowflake]int{}}
+		w.layout = keys.Layout{Epoch: time.Now().Add(-time.Hour), Tick: tick, TimeBits: 30, NodeBits: w.random.IntN(2), SequenceBits: 2}
+		switch w.random.IntN(4) {
+		case 0:
+			w.layout.LaneBits = 3
+		case 1:
+			w.layout.NodeLast = true
+		}
+		for step := 0; step < steps && !t.Failed(); step++ {
+			w.step()
+		}
+		w.end()
+		result = w.tally
+	})
+	return result
+}
+
+func (w *world) chance(percent int) bool { return w.random.IntN(100) < percent }
+
+func (w *world) step() {
+	for i, p := range w.slots {
+		if p == nil || p.failed.Load() {
+			w.slots[i] = w.start()
+		}
+	}
+	if w.chance(50) {
+		w.injectFault(w.random.IntN(processes))
+	}
+	w.carryMessages()
+	for _, p := range w.slots {
+		if p != nil && !p.paused && p.generator.Load() != nil && w.chance(85) {
+			w.issue(p)
+		}
+	}
+	w.carryMessages()
+	time.Sleep(time.Duration(w.random.Int64N(int64(tick * 3 / 2))))
+	synctest.Wait()
+}
+
+func (w *world) start() *process {
+	p := &process{id: len(w.all), outbox: make(chan *message, 64)}
+	w.all = append(w.all, p)
+	if w.chance(60) {
+		p.offset.Store(w.someOffset())
+	}
+	var store lease.Store = &w.store
+	underRules := w.chance(40)
+	if underRules {
+		store = remoteStore{store, p}
+	}
+	rules, err := lease.New(store, lease.Config{Pick: func(n int) int { return p.id % n }})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	var registry keys.Registry = rules
+	if !underRules {
+		registry = remoteRegistry{rules, p}
+	}
+	config := keys.SnowflakeConfig{
+		Registry: counted{registry, p}, Layout: w.layout, Window: window, MaxWait: tick, FreshNode: w.chance(25),
+		Now: func() time.Time { return time.Now().Add(time.Duration(p.offset.Load())) },
+	}
+	p.mayFall = config.FreshNode || w.layout.LaneBits > 0
+	w.running.Go(func() {
+		g, err := keys.NewSnowflake(context.Background(), config)
+		p.generator.Store(g)
+		p.failed.Store(err != nil)
+	})
+	return p
+}
+
+func (w *world) someOffset() int64 { return w.random.Int64N(int64(3*window)) - int64(3*window/2) }
+
+func (w *world) injectFault(slot int) {
+	p := w.slots[slot]
+	g := p.generator.Load()
+	switch fault := w.random.IntN(16); {
+	case fault < 4:
+		p.paused = !p.paused
+	case fault < 8:
+		p.cutOff = !p.cutOff
+	case fault < 11:
+		p.offset.Store(w.someOffset())
+	case g == nil:
+	case fault < 13:
+		if !p.paused && g.Observe(w.latest) == nil {
+			p.last = max(p.last, w.latest)
+		}
+	default: // a crash is a Close that nobody hears of
+		p.crashed, p.paused, w.slots[slot] = fault == 13, false, nil
+		w.running.Go(func() { _ = g.Close() })
+	}
+}
+
+// carryMessages moves requests and replies until the network is quiet. Most
+// arrive at once; some are lost, some are late, and some arrive again later.
+func (w *world) carryMessages() {
+	var queue []*message
+	if len(w.delayed) > 0 && w.chance(30) {
+		i := w.random.IntN(len(w.delayed))
+		queue = append(queue, w.delayed[i])
+		w.delayed = slices.Delete(w.delayed, i, i+1)
+	}
+	for {
+		synctest.Wait()
+		for _, p := range w.all {
+			for len(p.outbox) > 0 {
+				if m := <-p.outbox; !p.crashed {
+					queue = append(queue, m)
+				}
+			}
+		}
+		if len(queue) == 0 {
+			return
+		}
+		i := w.random.IntN(len(queue))
+		m := queue[i]
+		queue = slices.Delete(queue, i, i+1)
+		switch fate := w.random.IntN(100); {
+		case m.process.cutOff && fate < 80, fate < 2:
+		case m.process.cutOff, m.process.paused, fate < 5:
+			w.delayed = append(w.delayed, m)
+		default:
+			if fate < 10 {
+				w.delayed = append(w.delayed, m)
+			}
+			if reply := m.deliver(); reply != nil {
+				queue = append(queue, reply)
+			}
+		}
+	}
+}
+
+// issue asks for keys without waiting for them, and checks those that come.
+func (w *world) issue(p *process) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	g, ids := p.generator.Load(), make([]sqltypes.Snowflake, 1)
+	var err error
+	if w.chance(80) {
+		ids[0], err = g.Next(ended)
+	} else {
+		ids = make([]sqltypes.Snowflake, 1+w.random.IntN(8))
+		err = g.Fill(ended, ids)
+	}
+	synctest.Wait()
+	if err != nil {
+		w.tally.refusals++
+		return
+	}
+	for _, id := range ids {
+		if owner, seen := w.owners[id]; seen {
+			w.t.Errorf("seed %d: repeat: processes %d and %d both issued %+v", w.seed, owner, p.id, w.layout.Decode(id))
+		}
+		newLease := p.newLease.Swap(false)
+		if id <= p.last && (!newLease || !p.mayFall) {
+			w.t.Errorf("seed %d: disorder: process %d issued %d after %d", w.seed, p.id, id, p.last)
+		}
+		if newLease {
+			w.tally.leases++
+		}
+		w.owners[id], p.last, w.latest = p.id, id, id
+		w.tally.keys++
+		w.tally.digest = w.tally.digest*1_000_003 + uint64(id)*64 + uint64(p.id)
+	}
+}
+
+func (w *world) end() {
+	for _, p := range w.slots {
+		if p != nil && p.generator.Load() != nil {
+			w.running.Go(func() { _ = p.generator.Load().Close() })
+		}
+	}
+	w.running.Wait() // unanswered, every start and every release times out
+	for _, p := range w.all {
+		if g := p.generator.Load(); g != nil {
+			_ = g.Close()
+			w.tally.losses += int(g.Stats().LeaseLosses)
+		}
+	}
+}
