@@ -32,8 +32,8 @@ func stopAutoIncrement(stmt *gorm.Statement, column *gormkey.Column, live liveCo
 		return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s DROP IDENTITY IF EXISTS, ALTER COLUMN %[2]s DROP DEFAULT",
 			quotedTable(stmt), stmt.Quote(column.DBName))
 	}
-	if stmt.Name() == "sqlite" {
-		live.dataType = "bigint" // only INTEGER makes a rowid
+	if stmt.Name() == "sqlite" { // where only INTEGER makes a rowid
+		return alter(stmt, column, "BIGINT", live) + `, and tag a plain integer field gorm:"type:bigint"`
 	}
 	return alter(stmt, column, strings.ToUpper(live.dataType), live)
 }

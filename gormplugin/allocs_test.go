@@ -1,0 +1,62 @@
+//go:build !race
+
+// The race detector makes sync.Pool drop items at random, and so changes the counts.
+
+package gormplugin_test
+
+import (
+	"testing"
+
+	"github.com/oklog/ulid/v2"
+	"gorm.io/gorm"
+
+	"github.com/keywright/keywright/gormplugin"
+	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/sqltypes"
+)
+
+func TestAllocationsAdded(t *testing.T) {
+	type (
+		Other    struct{ ID, Age uint }
+		Customer struct {
+			ID  sqltypes.UUID
+			Age uint
+		}
+		Event struct{ ID ulid.ULID }
+	)
+	with, without := using(t, gormplugin.NamedFunc("ulid", ulid.Make)), dryRun()
+	id, event := keys.NewUUIDv7(), ulid.Make()
+	create := func(n int) func(*gorm.DB) *gorm.DB {
+		return func(db *gorm.DB) *gorm.DB {
+			rows := make([]Customer, n)
+			for i := 0; i < n && db == without; i++ {
+				rows[i].ID = id
+			}
+			return db.Create(rows)
+		}
+	}
+	for name, c := range map[string]struct {
+		added float64
+		run   func(*gorm.DB) *gorm.DB
+	}{
+		"create another model": {0, func(db *gorm.DB) *gorm.DB { return db.Create(&Other{}) }},
+		"update another model": {0, func(db *gorm.DB) *gorm.DB { return db.Model(&Other{ID: 1}).Update("age", 2) }},
+		"delete another model": {0, func(db *gorm.DB) *gorm.DB { return db.Delete(&Other{}, 1) }},
+		"query another model":  {0, func(db *gorm.DB) *gorm.DB { return db.First(&Other{}, 1) }},
+		"query by a UUID":      {0, func(db *gorm.DB) *gorm.DB { return db.First(&Customer{}, id) }},
+		"query by a ULID":      {0, func(db *gorm.DB) *gorm.DB { return db.Where(&Event{event}).Or("id = ?", event).First(&Event{}) }},
+		"create one row":       {0, create(1)},
+		"create many rows":     {1, create(100)},
+	} {
+		count := func(db *gorm.DB) float64 {
+			return testing.AllocsPerRun(50, func() {
+				if err := c.run(db).Error; err != nil {
+					t.Fatal(err)
+				}
+			})
+		}
+		if added := count(with) - count(without); added != c.added {
+			t.Errorf("%s: the plugin adds %v allocations, want %v", name, added, c.added)
+		}
+	}
+}
