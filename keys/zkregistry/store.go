@@ -3,18 +3,12 @@ package zkregistry
 import (
 	"context"
 	"errors"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/go-zookeeper/zk"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/keywright/keywright/internal/lease"
 )
-
-// readsInFlight is how many reads one listing pipelines on the connection.
-const readsInFlight = 32
 
 // store is a lease.Store. A follower may lag, so every read comes after a sync,
 // or after a write of the same session.
@@ -22,7 +16,7 @@ type store struct {
 	conn  *zk.Conn
 	acl   []zk.ACL
 	clock string // a znode that is written only to learn the time
-	root  string // holds the header; its children are the nodes
+	root  string // holds the header; its children are the pages
 }
 
 func (s *store) Header(ctx context.Context) (lease.Header, error) {
@@ -36,12 +30,25 @@ func (s *store) Header(ctx context.Context) (lease.Header, error) {
 }
 
 func (s *store) SwapHeader(ctx context.Context, old, next lease.Header) (bool, error) {
-	return s.swap(ctx, s.root, old.Revision, record{Layout: next.Layout, Floor: lease.ToMicros(next.Floor), Frozen: next.Frozen})
+	return await(ctx, "write "+s.root, func() (bool, error) {
+		return s.write(s.root, old.Revision, record{Layout: next.Layout, Floor: lease.ToMicros(next.Floor), Frozen: next.Frozen})
+	})
 }
 
 func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {
-	return s.swap(ctx, s.root+"/"+strconv.Itoa(next.Number), old.Revision,
-		record{Token: next.Token, Holder: next.Holder, Mark: lease.ToMicros(next.Mark), Life: life.Microseconds()})
+	znode := s.root + "/" + pageName(next.Number)
+	return await(ctx, "write "+znode, func() (bool, error) {
+		for ctx.Err() == nil { // a further round means that a neighbour's write came between
+			page, err := s.readPage(znode)
+			if err != nil || !page.replace(old, next, life) {
+				return false, err
+			}
+			if written, err := s.write(znode, page.revision, page); err != nil || written {
+				return written, err
+			}
+		}
+		return false, ctx.Err()
+	})
 }
 
 func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, error) {
@@ -50,14 +57,20 @@ func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, err
 		if err != nil {
 			return lease.Snapshot{}, err
 		}
-		names := []string{strconv.Itoa(first)}
+		names := []string{pageName(first)}
 		if first != last {
 			if names, _, err = s.conn.Children(s.root); unless(err, zk.ErrNoNode) != nil {
 				return lease.Snapshot{}, err
 			}
 		}
-		nodes, err := s.readNodes(ctx, names, now)
-		return lease.Snapshot{Nodes: nodes, Now: now}, err
+		pages, err := s.readPages(ctx, names)
+		snapshot := lease.Snapshot{Now: now}
+		for _, page := range pages {
+			for _, e := range page.Nodes {
+				snapshot.Nodes = append(snapshot.Nodes, e.node(now))
+			}
+		}
+		return snapshot, err
 	})
 }
 
@@ -73,36 +86,4 @@ func (s *store) now() (time.Time, error) {
 		return time.Time{}, err
 	}
 	return time.UnixMilli(stat.Mtime).UTC(), nil
-}
-
-// readNodes returns those of the named nodes that exist.
-func (s *store) readNodes(ctx context.Context, names []string, now time.Time) ([]lease.Node, error) {
-	nodes := make([]lease.Node, len(names))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readsInFlight)
-	for i, name := range names {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				nodes[i], err = s.readNode(name, now)
-			}
-			return err
-		})
-	}
-	err := group.Wait()
-	return slices.DeleteFunc(nodes, func(n lease.Node) bool { return n.Revision == 0 }), err
-}
-
-func (s *store) readNode(name string, now time.Time) (lease.Node, error) {
-	znode := s.root + "/" + name
-	number, err := strconv.Atoi(name)
-	if err != nil {
-		return lease.Node{}, foreign(znode)
-	}
-	r, err := s.read(znode)
-	// Stamps are cut to milliseconds, so a lease is live in its last one too.
-	expires := r.written.Add(time.Duration(r.Life) * time.Microsecond)
-	return lease.Node{
-		Number: number, Token: r.Token, Holder: r.Holder, Mark: lease.FromMicros(r.Mark),
-		Held: r.Life > 0 && now.Before(expires.Add(time.Millisecond)), Revision: r.revision,
-	}, err
 }

@@ -1,6 +1,6 @@
 // Package zkregistry leases Snowflake nodes from ZooKeeper.
 //
-// Each node is a persistent znode, so its mark outlives any session, and a
+// Nodes are kept in persistent znodes, so a mark outlives any session, and a
 // session that expires costs a holder nothing. Leases expire by the clock of the
 // ensemble's leader, which stamps every write. A process whose own clock is more
 // than a minute off from it is refused with [keys.ErrClockSkew].

@@ -6,28 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"time"
 
 	"github.com/go-zookeeper/zk"
 )
 
 const formatVersion = 1
 
-// A record is a znode's content: the namespace's header, or one node.
+// A record is a znode's content: the namespace's header, or a page of nodes.
 type record struct {
-	Version int `json:"format_version"`
-
-	Layout string `json:"layout,omitempty"`
-	Floor  int64  `json:"floor_us,omitempty"`
-	Frozen bool   `json:"frozen,omitempty"`
-
-	Token  string `json:"token,omitempty"`
-	Holder string `json:"holder,omitempty"`
-	Mark   int64  `json:"mark_us,omitempty"`
-	Life   int64  `json:"life_us,omitempty"` // from the time of writing
+	Version int     `json:"format_version"`
+	Layout  string  `json:"layout,omitempty"`
+	Floor   int64   `json:"floor_us,omitempty"`
+	Frozen  bool    `json:"frozen,omitempty"`
+	Nodes   []entry `json:"nodes,omitempty"`
 
 	revision int64 // the znode's version plus one, and 0 if it is absent
-	written  time.Time
+	written  int64 // by the leader's clock, in Unix milliseconds
 }
 
 func (s *store) read(znode string) (record, error) {
@@ -35,23 +29,22 @@ func (s *store) read(znode string) (record, error) {
 	if err != nil {
 		return record{}, unless(err, zk.ErrNoNode)
 	}
-	r := record{revision: int64(uint32(stat.Version)) + 1, written: time.UnixMilli(stat.Mtime)}
+	r := record{revision: int64(uint32(stat.Version)) + 1, written: stat.Mtime}
 	if json.Unmarshal(data, &r) != nil || r.Version != formatVersion {
 		return record{}, foreign(znode)
 	}
 	return r, nil
 }
 
-func (s *store) swap(ctx context.Context, znode string, revision int64, r record) (bool, error) {
+// write reports false if the znode no longer has the revision.
+func (s *store) write(znode string, revision int64, r record) (bool, error) {
 	r.Version = formatVersion
 	data, _ := json.Marshal(r) // strings and numbers cannot fail
-	return await(ctx, "write "+znode, func() (bool, error) {
-		if revision == 0 {
-			return s.create(znode, data)
-		}
-		_, err := s.conn.Set(znode, data, int32(revision-1))
-		return err == nil, unless(err, zk.ErrBadVersion, zk.ErrNoNode)
-	})
+	if revision == 0 {
+		return s.create(znode, data)
+	}
+	_, err := s.conn.Set(znode, data, int32(revision-1))
+	return err == nil, unless(err, zk.ErrBadVersion, zk.ErrNoNode)
 }
 
 // create reports false if the znode exists. It makes missing parents from below,

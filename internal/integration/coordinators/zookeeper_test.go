@@ -1,6 +1,7 @@
 package coordinators_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,23 @@ func TestZooKeeperAppliesTheACL(t *testing.T) {
 	want(t, err, zk.ErrNoAuth)
 }
 
+func TestZooKeeperNeighbourDoesNotRenewALease(t *testing.T) {
+	t.Parallel()
+	_, r := openZooKeeper(t, zkregistry.Config{Prefix: freshPrefix(), Nodes: keys.NodeRange{Count: 2}})
+	brief := claim(time.Now())
+	brief.Until, brief.Window = brief.Now, time.Second
+	neighbour, err := r.Acquire(t.Context(), claim(time.Now()))
+	want(t, err, nil)
+	_, err = r.Acquire(t.Context(), brief)
+	want(t, err, nil)
+	for err = keys.ErrNodesHeld; errors.Is(err, keys.ErrNodesHeld) && time.Since(brief.Now) < 30*time.Second; time.Sleep(100 * time.Millisecond) {
+		_, err = r.Extend(t.Context(), neighbour, claim(time.Now()))
+		want(t, err, nil)
+		_, err = r.Acquire(t.Context(), claim(time.Now()))
+	}
+	want(t, err, nil)
+}
+
 // These are stored for good: a later version must read them.
 func TestZooKeeperReadsFormat1AndNothingElse(t *testing.T) {
 	t.Parallel()
@@ -60,15 +78,15 @@ func TestZooKeeperReadsFormat1AndNothingElse(t *testing.T) {
 		want(t, err, nil)
 	}
 	set("", `{"format_version":1,"layout":"epoch=2024-01-01T00:00:00Z,tick=1ms,bits=41/10/12"}`)
-	set("/0", `{"format_version":1,"token":"t","holder":"h:1","mark_us":1,"life_us":600000000}`)
+	set("/nodes-0", `{"format_version":1,"nodes":[{"node":0,"writes":4,"token":"t","holder":"h:1","mark_us":1,"life_us":600000000}]}`)
 	_, err = r.Acquire(t.Context(), claim(time.Now()))
 	want(t, err, keys.ErrNodesHeld)
-	set("/0", `{"format_version":1,"mark_us":1735689600000000}`)
+	set("/nodes-0", `{"format_version":1,"nodes":[{"node":0,"writes":4,"token":"t","mark_us":1735689600000000,"life_us":600000000,"written_ms":1735689000000}]}`)
 	if l, err := r.Acquire(t.Context(), claim(time.Now())); err != nil || l.Floor.Unix() != 1735689600 {
 		t.Fatalf("got %+v, %v", l, err)
 	}
 	for _, data := range []string{"", "{}", "null", `{"format_version":2}`} {
-		set("/0", data)
+		set("/nodes-0", data)
 		if _, err := r.Acquire(t.Context(), claim(time.Now())); err == nil || !strings.Contains(err.Error(), "another program") {
 			t.Errorf("with the record %q: got %v", data, err)
 		}
