@@ -25,13 +25,13 @@ type Source struct {
 	Dialect *dialect.Dialect
 
 	display   string
-	password  func() string // a func, so that no fmt verb can print it
+	password  func() string
 	connector driver.Connector
 	dialector func(*sql.DB) gorm.Dialector
 }
 
 var (
-	postgresKeywords = regexp.MustCompile(`^(host|hostaddr|port|dbname|user|password|sslmode|service)\s*=`)
+	postgresKeywords = regexp.MustCompile(`^\w+\s*=`)
 	mysqlNative      = regexp.MustCompile(`(^|@)(tcp[46]?|unix)\(.*\)/|@(tcp)?/`)
 	sqliteFile       = regexp.MustCompile(`^file:|^:memory:$|^[^@]*\.(db|sqlite3?)(\?.*)?$`)
 )
@@ -62,6 +62,9 @@ func Parse(address string) (Source, error) {
 
 // String names the user, the server and the database.
 func (s Source) String() string { return s.display }
+
+// GoString keeps %#v out of the driver's configuration.
+func (s Source) GoString() string { return s.display }
 
 // Open connects and checks that the server answers.
 func (s Source) Open(ctx context.Context) (*sql.DB, error) {
