@@ -97,9 +97,9 @@ func decode(text string, layout keys.Layout) (Key, error) {
 		}
 		return Key{ID: text, Kind: "ksuid", Time: id.Time()}, nil
 	case grouped.MatchString(text):
-		return Key{}, fmt.Errorf("%s is formatted as a number, and a spreadsheet has rounded away any digits after the 15th; export the column as text", quote(text))
+		return Key{}, fmt.Errorf("%s is formatted as a number, and in a spreadsheet any digits after the 15th are rounded away; export the column as text", quote(text))
 	case spreadsheet.MatchString(text):
-		return Key{}, fmt.Errorf("%s is a floating-point number, so its last digits were rounded away; export the column as text", quote(text))
+		return Key{}, fmt.Errorf("%s is a floating-point number, in which the last digits of a key are rounded away; export the column as text", quote(text))
 	}
 	return Key{}, fmt.Errorf("%s is not a Snowflake, UUID, ULID, KSUID or ObjectID", quote(text))
 }

@@ -13,4 +13,7 @@
 // issues them only after the server has confirmed it. So a paused process holds
 // no lock, and a crash or a lost reply skips numbers but repeats none. The
 // promise ends where the database loses committed writes.
+//
+// The examples need a driver, so they are in internal/integration/sequences;
+// docs/sequences.md walks through them.
 package sequence

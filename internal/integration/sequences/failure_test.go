@@ -91,6 +91,7 @@ func startWorker(t *testing.T, address string, block int) *worker {
 func TestEightProcessesWithKillsAndARestart(t *testing.T) {
 	for _, name := range []string{"sqlite", "mysql", "postgres"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			engine, restart := testdb.SQLite, func(testing.TB) {}
 			if name != "sqlite" {
 				server := testdb.Private(t, name)

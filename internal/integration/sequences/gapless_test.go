@@ -19,7 +19,7 @@ func nextOf(t *testing.T, db *sql.DB, series string) int64 {
 	check(t, err)
 	tx, err := db.BeginTx(t.Context(), nil)
 	check(t, err)
-	defer tx.Rollback()
+	defer func() { _ = tx.Rollback() }()
 	n, err := g.Next(t.Context(), tx, series)
 	check(t, errors.Join(err, tx.Commit()))
 	return n
@@ -50,7 +50,7 @@ func TestSixteenWritersLeaveOneToN(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			defer tx.Rollback()
+			defer func() { _ = tx.Rollback() }()
 			n, err := g.Next(t.Context(), tx, fmt.Sprint(series))
 			if err == nil {
 				_, err = tx.ExecContext(t.Context(), fmt.Sprintf("INSERT INTO invoices VALUES (%d, %d)", series, n))
@@ -87,7 +87,7 @@ func TestSeriesAreApart(t *testing.T) {
 		check(t, err)
 		tx, err := db.BeginTx(t.Context(), nil)
 		check(t, err)
-		defer tx.Rollback()
+		defer func() { _ = tx.Rollback() }()
 		for want := range int64(2) {
 			for _, name := range oddNames {
 				n, err := g.Next(t.Context(), tx, name)

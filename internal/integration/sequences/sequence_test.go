@@ -134,7 +134,7 @@ func TestANumberWhoseCommitFailsIsNotIssued(t *testing.T) {
 	s := open(t, db, sequence.Config{Name: "t", MaxWait: 300 * time.Millisecond})
 	reader, err := db.BeginTx(t.Context(), nil)
 	check(t, err)
-	defer reader.Rollback()
+	defer func() { _ = reader.Rollback() }()
 	check(t, reader.QueryRowContext(t.Context(), "SELECT reserved FROM keywright_sequences").Scan(new(int)))
 	_, err = s.Next(t.Context())
 	wantError(t, err, sequence.ErrUnavailable)
