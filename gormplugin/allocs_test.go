@@ -46,7 +46,7 @@ func TestAllocationsAdded(t *testing.T) {
 		"query by a UUID":      {0, func(db *gorm.DB) *gorm.DB { return db.First(&Customer{}, id) }},
 		"query by a ULID":      {0, func(db *gorm.DB) *gorm.DB { return db.Where(&Event{event}).Or("id = ?", event).First(&Event{}) }},
 		"create one row":       {0, create(1)},
-		"create many rows":     {1, create(100)},
+		"create many rows":     {0, create(100)},
 	} {
 		count := func(db *gorm.DB) float64 {
 			return testing.AllocsPerRun(50, func() {

@@ -45,17 +45,8 @@ func (m *model) assign(stmt *gorm.Statement) error {
 		if field.source == nil {
 			continue // a hook may yet set it; if not, the insert is refused
 		}
-		missing := 0
-		for i := range rows.Len {
-			if field.Missing(&rows, i) {
-				missing++
-				record.expect(i, f)
-			}
-		}
-		if missing == 0 {
-			continue
-		}
-		if err := field.source.fill(stmt, field.Column, rows, missing); err != nil {
+		record.expect(f)
+		if err := field.source.fill(stmt, field.Column, rows); err != nil {
 			return fmt.Errorf("assign %s: %w", field, err)
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"gorm.io/gorm"
-
 	"github.com/keywright/keywright/internal/gormkey"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
@@ -29,7 +27,7 @@ type Generator struct {
 func Named[K comparable](name string, g keys.Generator[K]) Generator {
 	named := Generator{name: name, key: reflect.TypeFor[K]()}
 	if g != nil {
-		named.source = typedSource[K]{g}
+		named.source = &typedSource[K]{generator: g}
 	}
 	return named
 }
@@ -82,54 +80,4 @@ func names(generators []Generator) []string {
 		all[i] = g.name
 	}
 	return all
-}
-
-// A source hides a generator's key type.
-type source interface {
-	// fill gives a key to each of the n rows that lack one.
-	fill(stmt *gorm.Statement, column *gormkey.Column, rows gormkey.Rows, n int) error
-}
-
-type typedSource[K comparable] struct{ keys.Generator[K] }
-
-func (s typedSource[K]) fill(stmt *gorm.Statement, column *gormkey.Column, rows gormkey.Rows, n int) error {
-	if rows.Len == 1 {
-		key, err := s.Next(stmt.Context)
-		if err != nil {
-			return err
-		}
-		return put(stmt, column, &rows, 0, key)
-	}
-	fresh := make([]K, n)
-	if err := s.Fill(stmt.Context, fresh); err != nil {
-		return err
-	}
-	for i := 0; i < rows.Len && len(fresh) > 0; i++ {
-		if n == rows.Len || column.Missing(&rows, i) {
-			if err := put(stmt, column, &rows, i, fresh[0]); err != nil {
-				return err
-			}
-			fresh = fresh[1:]
-		}
-	}
-	return nil
-}
-
-func put[K comparable](stmt *gorm.Statement, column *gormkey.Column, rows *gormkey.Rows, i int, key K) error {
-	var zero K
-	if key == zero {
-		return fmt.Errorf("%w: the generator returned a zero key", sqltypes.ErrUnassigned)
-	}
-	if column.FieldType == column.Key { // the usual case, which needs no allocation
-		if field := column.Peek(rows, i); field.CanAddr() && rows.Struct(i).IsValid() {
-			target, _ := reflect.TypeAssert[*K](field.Addr())
-			*target = key
-			return nil
-		}
-	}
-	v, err := column.Convert(reflect.ValueOf(key))
-	if err != nil {
-		return err
-	}
-	return column.Put(stmt, rows, i, v)
 }

@@ -3,6 +3,7 @@ package gormplugin
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,8 +29,10 @@ type generated struct {
 }
 
 func (p *Plugin) model(s *schema.Schema) *model {
-	if m, ok := p.models.Load(s); ok {
-		return m.(*model)
+	if known := p.models.Load(); known != nil {
+		if m := (*known)[s]; m != nil {
+			return m
+		}
 	}
 	return p.learn(s)
 }
@@ -58,8 +61,16 @@ func (p *Plugin) learn(s *schema.Schema) *model {
 			m.err = errors.Join(m.err, fmt.Errorf("%w: %s.%s %w", ErrModel, s.Name, field.Name, err))
 		}
 	}
-	p.models.Store(s, m)
-	return m
+	for {
+		old, known := p.models.Load(), map[*schema.Schema]*model{}
+		if old != nil {
+			known = maps.Clone(*old)
+		}
+		known[s] = m
+		if p.models.CompareAndSwap(old, &known) {
+			return m
+		}
+	}
 }
 
 func (m *model) add(field *schema.Field, generators []Generator, foreign bool) error {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
 
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
@@ -40,7 +42,7 @@ type Config struct {
 // which then share its generators.
 type Plugin struct {
 	config Config
-	models sync.Map // *schema.Schema to *model
+	models atomic.Pointer[map[*schema.Schema]*model] // copied on write: every statement reads it
 
 	mu         sync.Mutex
 	generators []Generator // nil until the first Initialize

@@ -64,10 +64,15 @@ func tracked(stmt *gorm.Statement) *upsert {
 	return u
 }
 
-// expect notes that field f of row i is about to be assigned.
-func (u *upsert) expect(i, f int) {
-	if u != nil {
-		u.assigned[i][f] = true
+// expect notes the rows in which field f is about to be assigned.
+func (u *upsert) expect(f int) {
+	if u == nil {
+		return
+	}
+	for i, row := range u.assigned {
+		if u.fields[f].Missing(&u.rows, i) {
+			row[f] = true
+		}
 	}
 }
 

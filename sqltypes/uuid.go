@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"time"
+	"unsafe"
 )
 
 // A UUID is a 128-bit key that is stored in 16 bytes: BINARY(16), uuid or BLOB.
@@ -67,9 +68,9 @@ func gregorian(ticks uint64) time.Time {
 
 // String returns the canonical form, in lower case.
 func (u UUID) String() string {
-	var b [canonicalLen]byte
-	encodeUUID(&b, &u)
-	return string(b[:])
+	b := new([canonicalLen]byte)
+	encodeUUID(b, &u)
+	return unsafe.String(&b[0], len(b)) //nolint:gosec // nothing else holds b; this saves a copy, as strings.Builder does
 }
 
 // Format prints 32 hex digits for %x and %X, and otherwise the canonical form.

@@ -20,11 +20,14 @@ var hexPairs = func() (pairs [256]uint16) {
 	return pairs
 }()
 
-// hexValues holds each digit's value, and -1 for every other byte. Shifting and
-// ORing keep that sign, so one test at the end checks all the digits.
-var hexValues = func() (values [256]int8) {
-	for b := range values {
-		values[b] = int8(max(strings.IndexByte("0123456789abcdef", byte(b)), strings.IndexByte("0123456789ABCDEF", byte(b))))
+// hexValues holds what a digit is worth in each of four places, and -1 for
+// every other byte. ORing keeps that sign, so one test checks all the digits.
+var hexValues = func() (values [4][256]int64) {
+	for b := range 256 {
+		digit := max(strings.IndexByte("0123456789abcdef", byte(b)), strings.IndexByte("0123456789ABCDEF", byte(b)))
+		for place := range values {
+			values[place][b] = max(int64(digit)<<(4*place), -1)
+		}
 	}
 	return values
 }()
@@ -49,7 +52,8 @@ func encodeUUID(dst *[canonicalLen]byte, u *UUID) {
 }
 
 func putHex(dst []byte, a, b byte) {
-	binary.LittleEndian.PutUint32(dst, uint32(hexPairs[a])|uint32(hexPairs[b])<<16)
+	binary.LittleEndian.PutUint16(dst, hexPairs[a])
+	binary.LittleEndian.PutUint16(dst[2:], hexPairs[b])
 }
 
 // decodeUUID reports whether s is a UUID. If it is not, u holds rubbish.
@@ -83,5 +87,5 @@ func decodeUUID[T text](u *UUID, s T) bool {
 
 // hex4 returns the value of four digits, or a negative number.
 func hex4(a, b, c, d byte) int64 {
-	return int64(hexValues[a])<<12 | int64(hexValues[b])<<8 | int64(hexValues[c])<<4 | int64(hexValues[d])
+	return hexValues[3][a] | hexValues[2][b] | hexValues[1][c] | hexValues[0][d]
 }

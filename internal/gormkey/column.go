@@ -10,6 +10,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"gorm.io/gorm/schema"
 )
@@ -26,12 +27,15 @@ type Column struct {
 	// Key is the type of the keys. It differs from the field's type where, say,
 	// a string holds UUIDs.
 	Key reflect.Type
-	tag string
+
+	tag    string
+	direct bool // the field is a Key, with no size to check and no pointer on the way
 }
 
 // NewColumn returns the column of a field that holds keys of the given type.
 func NewColumn(field *schema.Field, key reflect.Type) *Column {
-	return &Column{Field: field, Key: key, tag: field.Tag.Get(Tag)}
+	direct := field.FieldType == key && key.Kind() != reflect.String && slices.Min(field.StructField.Index) >= 0
+	return &Column{Field: field, Key: key, tag: field.Tag.Get(Tag), direct: direct}
 }
 
 // String returns Model.Field.

@@ -90,6 +90,19 @@ func (c *Column) Peek(rows *Rows, i int) reflect.Value {
 	return v
 }
 
+// Address returns a pointer to the column's field in row i. It returns nil where
+// a write through it would not be the same as Put.
+func (c *Column) Address(rows *Rows, i int) any {
+	if rows.maps != nil || !c.direct {
+		return nil
+	}
+	field := rows.Struct(i).FieldByIndex(c.StructField.Index)
+	if !field.CanAddr() {
+		return nil
+	}
+	return field.Addr().Interface()
+}
+
 // Missing reports whether row i has no key in the column.
 func (c *Column) Missing(rows *Rows, i int) bool {
 	v := c.Peek(rows, i)

@@ -116,10 +116,11 @@ var schemaCases = []testCase{
 		e.scratch("blobs")
 		e.ok(e.db.Exec("CREATE TABLE blobs (id " + pick(e, "BINARY(16)", "bytea", "BLOB") + " PRIMARY KEY)"))
 		e.ok(e.db.Create(&Blob{keyA}))
-		if e.column("SELECT length(id) FROM blobs")[0] == "16" {
-			e.must(e.plugin.Check(e.db, &Blob{}))
-		} else { // PostgreSQL's simple protocol
+		if strings.Contains(e.Name(), "postgres-simple") {
 			_ = e.reports(&Blob{}, "blobs.id is bytea")
+		} else {
+			e.holds("SELECT length(id) FROM blobs", 16)
+			e.must(e.plugin.Check(e.db, &Blob{}))
 		}
 		{
 			type Blob struct{ ID sqltypes.UUIDText }
