@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -215,4 +216,15 @@ func TestNodesBadInput(t *testing.T) {
 			t.Errorf("%q: got %v, want an error with %q", tc.args, err, tc.cause)
 		}
 	}
+}
+
+func TestNodesLogsInToZooKeeper(t *testing.T) {
+	f := nodesFixture{T: t, flags: []string{"--zookeeper", testdb.Address(t, "zookeeper"), "--prefix", "/keywright-test-" + rand.Text()}}
+	t.Setenv("KEYWRIGHT_ZOOKEEPER_AUTH", "orders:throwaway")
+	if out := f.do(); !strings.Contains(out, "No generator has used") {
+		t.Errorf("got %q", out)
+	}
+	f.do("layout", "twitter")
+	t.Setenv("KEYWRIGHT_ZOOKEEPER_AUTH", "")
+	f.refuses("not authenticated")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func Example() {
-	conn, _, err := zk.Connect([]string{"localhost:2181"}, 10*time.Second)
+	conn, _, err := zk.Connect([]string{"localhost:2181"}, 4*time.Second)
 	if err != nil {
 		panic(err)
 	}

@@ -99,15 +99,16 @@ func work(engine, address string, window time.Duration) {
 }
 
 func retry[T any](ctx context.Context, try func() (T, error)) T {
-	for ; ctx.Err() == nil; time.Sleep(retryPause) {
+	for ; ; time.Sleep(retryPause) {
 		value, err := try()
 		if err == nil {
 			return value
 		}
+		if ctx.Err() != nil {
+			os.Exit(0)
+		}
 		log.Print(err)
 	}
-	os.Exit(0)
-	panic("not reached")
 }
 
 func connect(ctx context.Context, engine, address string) (keys.Registry, error) {
@@ -126,7 +127,7 @@ func connect(ctx context.Context, engine, address string) (keys.Registry, error)
 		}
 		return etcdregistry.New(client, etcdregistry.Config{Nodes: few})
 	case "zookeeper":
-		conn, _, err := zk.Connect([]string{address}, 4*time.Second)
+		conn, _, err := zk.Connect([]string{address}, sessionTimeout, zk.WithDialer(dialImpatiently))
 		if err != nil {
 			return nil, err
 		}
