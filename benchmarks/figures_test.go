@@ -137,6 +137,19 @@ func TestRandomKeysOutgrowSQLitesCache(t *testing.T) {
 	}
 }
 
+func TestTheBufferPoolAgreesWithTheDerivedFill(t *testing.T) {
+	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, e testdb.Engine) {
+		c := small(e.DSN(t), 2000, "uuidv7")
+		derived := measure(t, c).Runs[0]
+		c.Intrusive = true
+		read := measure(t, c).Runs[0]
+		if !strings.Contains(read.Sources["fill"], "BUFFER_PAGE") || !strings.HasPrefix(derived.Sources["fill"], "derived") ||
+			math.Abs(*read.Primary().Fill-*derived.Primary().Fill) > 0.005 {
+			t.Errorf("%.3f from %s, but %.3f %s", *read.Primary().Fill, read.Sources["fill"], *derived.Primary().Fill, derived.Sources["fill"])
+		}
+	})
+}
+
 func TestWALTellsRightmostSplitsFromOthers(t *testing.T) {
 	t.Parallel()
 	address := testdb.Postgres.DSN(t)
@@ -167,7 +180,7 @@ func TestWALTellsRightmostSplitsFromOthers(t *testing.T) {
 	}
 }
 
-func TestAutoIncrementGaps(t *testing.T) {
+func TestAutoIncrementGapsAndStalls(t *testing.T) {
 	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
 		c := small(e.DSN(t), 10, "autoinc")
 		c.Lock = true
@@ -182,6 +195,12 @@ func TestAutoIncrementGaps(t *testing.T) {
 		want := map[string][3]int64{"": {3, 0, 1}, "0": {3, 0, 0}, "1": {3, 5, 1}, "2": {3, 5, 1}}[lock.Mode]
 		if got := [3]int64{lock.RollbackGap, lock.BulkGap, lock.DuplicateGap}; got != want || len(lock.Stalls) != 3 {
 			t.Errorf("in mode %q the gaps are %v, want %v; stalls %v", lock.Mode, got, want, lock.Stalls)
+		}
+		// The bulk insert sleeps for a second, so load can only lengthen this wait.
+		for _, stall := range lock.Stalls {
+			if locks := lock.Mode == "0" || lock.Mode == "1"; locks && stall.AutoIncrement && stall.Ms[0] < 100 {
+				t.Errorf("in mode %s, %s waited only %v ms", lock.Mode, stall.Key, stall.Ms)
+			}
 		}
 	})
 }

@@ -118,7 +118,7 @@ func (p *innodb) splitCounter(ctx context.Context) (count int64, on bool, err er
 	if p.mariadb {
 		enabled = "ENABLED"
 	}
-	err = p.s.DB.QueryRowContext(ctx, //nolint:gosec // one of two constants
+	err = p.s.DB.QueryRowContext(ctx,
 		"SELECT COUNT, "+enabled+" FROM information_schema.INNODB_METRICS WHERE NAME = 'index_page_splits'").Scan(&count, &on)
 	return count, on, err
 }

@@ -14,7 +14,7 @@ type innodbIntrusion struct {
 	NoIntrusion
 	p       *innodb
 	table   Table
-	restore []string // the variables that put the counter back
+	restore []string // the statements that put the counter back
 }
 
 func (p *innodb) Intrude(ctx context.Context, t Table, e *results.Evidence) Intrusion {
@@ -33,16 +33,15 @@ func (p *innodb) Intrude(ctx context.Context, t Table, e *results.Evidence) Intr
 		p.s.gap(e, "split counter", grant, err)
 		return in
 	}
-	in.restore = []string{"innodb_monitor_disable"}
+	in.restore = []string{"SET GLOBAL innodb_monitor_disable = 'index_page_splits'"}
 	if count == 0 {
-		in.restore = append(in.restore, "innodb_monitor_reset_all")
+		in.restore = append(in.restore, "SET GLOBAL innodb_monitor_reset_all = 'index_page_splits'")
 	}
 	return in
 }
 
 func (in *innodbIntrusion) undo(ctx context.Context) error {
-	for _, variable := range in.restore {
-		statement := "SET GLOBAL " + variable + " = 'index_page_splits'"
+	for _, statement := range in.restore {
 		if _, err := in.p.s.DB.ExecContext(ctx, statement); err != nil {
 			return fmt.Errorf("the split counter is left changed; run %s: %w", statement, err)
 		}

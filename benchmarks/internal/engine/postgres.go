@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
@@ -131,7 +132,7 @@ func (p postgres) withExtension(ctx context.Context, name string, f func(tx *sql
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // a lost connection rolls back too
-	create := "CREATE EXTENSION IF NOT EXISTS " + name
+	create := "CREATE EXTENSION IF NOT EXISTS " + name //nolint:gosec // our own names
 	if p.s.ownSchema {
 		create += " SCHEMA " + p.s.schema
 	}
@@ -149,7 +150,9 @@ func (postgres) Splits(run *results.Run) {
 	run.Note("No split counter: PostgreSQL has none.")
 	if run.Primary().MidTreeSplits == nil {
 		deriveSplits(run)
-		run.Note("Mid-tree splits and full-page images are read from the WAL, which takes --intrusive.")
+		if !slices.ContainsFunc(run.Notes, func(note string) bool { return strings.Contains(note, walFigures) }) {
+			run.Note("No " + walFigures + ": they are read from the WAL, which takes --intrusive.")
+		}
 	}
 }
 

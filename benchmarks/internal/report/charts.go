@@ -29,10 +29,23 @@ type BarGroup struct {
 type Bar struct {
 	Label, Key, Text string
 	value            float64
+	samples          results.Samples // of a timing
 }
 
 // Width returns a bar's length in percent.
 func (c BarChart) Width(b Bar) string { return share(b.value, c.most) }
+
+// A Whisker spans a timing's range, in percent.
+type Whisker struct{ From, Length string }
+
+// Whisker returns a bar's whisker, or nil if it has none.
+func (c BarChart) Whisker(b Bar) *Whisker {
+	if !b.samples.Repeated() {
+		return nil
+	}
+	least, most := slices.Min(b.samples), slices.Max(b.samples)
+	return &Whisker{share(least, c.most), share(most-least, c.most)}
+}
 
 func (c *BarChart) add(heading, label, key string, u unit, x float64) {
 	if !known(x) {
@@ -42,7 +55,7 @@ func (c *BarChart) add(heading, label, key string, u unit, x float64) {
 		c.Groups = append(c.Groups, BarGroup{Heading: heading})
 	}
 	group := &c.Groups[len(c.Groups)-1]
-	group.Bars = append(group.Bars, Bar{label, key, u(x), x})
+	group.Bars = append(group.Bars, Bar{Label: label, Key: key, Text: u(x), value: x})
 	c.most = max(c.most, x)
 }
 
@@ -66,6 +79,14 @@ func (c *Chapter) titled(title string) string {
 	return title
 }
 
+// heading names a fleet, where there are several.
+func (c *Chapter) heading(f fleet) string {
+	if len(c.fleets) > 1 {
+		return writers(f[0])
+	}
+	return ""
+}
+
 func (c *Chapter) byKey(title string, u unit, figure func(*run) float64) BarChart {
 	chart := BarChart{Title: c.titled(title)}
 	for _, r := range c.busiest() {
@@ -74,11 +95,29 @@ func (c *Chapter) byKey(title string, u unit, figure func(*run) float64) BarChar
 	return chart
 }
 
+// rates shows the rows a second of every run, with their range.
+func (c *Chapter) rates() BarChart {
+	chart := BarChart{Title: "Rows a second"}
+	for _, f := range c.fleets {
+		group := BarGroup{Heading: c.heading(f)}
+		for _, r := range f {
+			if len(r.Rates) > 0 {
+				group.Bars = append(group.Bars, Bar{r.Key, r.Key, count(rate(r)), rate(r), r.Rates})
+				chart.most = max(chart.most, slices.Max(r.Rates))
+			}
+		}
+		if len(group.Bars) > 0 {
+			chart.Groups = append(chart.Groups, group)
+		}
+	}
+	return chart
+}
+
 func (c *Chapter) byWriters(title string, u unit, figure func(*run) float64) BarChart {
 	chart := BarChart{Title: title}
 	for _, f := range c.fleets {
 		for _, r := range f {
-			chart.add(writers(r), r.Key, r.Key, u, figure(r))
+			chart.add(c.heading(f), r.Key, r.Key, u, figure(r))
 		}
 	}
 	return chart
@@ -104,7 +143,7 @@ type LineChart struct {
 	CacheAt        string // where the largest table reaches the cache's size, if it does
 }
 
-// A Line's points lie in a square of 100 by 100, with y downward.
+// A Line has its points in a square of 100 by 100, with y downward.
 type Line struct{ Key, Points string }
 
 // A Tick is a label at a percentage of its axis.

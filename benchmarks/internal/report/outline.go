@@ -82,11 +82,11 @@ func (c *Chapter) setup() string {
 	if run.Batch > 0 {
 		parts[0] += " in batches of " + count(float64(run.Batch))
 	}
-	var fleets []string
-	for _, f := range c.fleets {
-		fleets = append(fleets, writers(f[0]))
+	fewer := ""
+	for _, f := range c.fleets[:len(c.fleets)-1] {
+		fewer += fmt.Sprint(f[0].Writers, " / ")
 	}
-	parts = append(parts, strings.Join(fleets, " and "))
+	parts = append(parts, fewer+writers(c.busiest()[0]))
 	if r := run.Replay; r != nil {
 		parts[1] += fmt.Sprintf(" (%s rows/s, skew ±%g ms, mean delay %g ms)", count(float64(r.RowsPerSec)), r.SkewMs, r.DelayMs)
 	}

@@ -30,8 +30,8 @@ func (c *Chapter) inserts() Section {
 		Title: "Inserts",
 		Intro: "Timings are medians, with their range. Ratios are to auto-increment. Ranges that overlap, or medians within 5%, are a tie.",
 		Bars: []BarChart{
-			c.byKey("Rows a second", count, rate),
-			c.byKey("Size of the table and its indexes", size, totalBytes),
+			c.rates(),
+			c.byWriters("Size of the table and its indexes", size, totalBytes),
 		},
 		Table: c.table([]string{"Rows/s", "Speed", "Size", "Pages read", log, "Full-page images", "Split counter"}, func(r, baseline *run) [][]Cell {
 			return [][]Cell{{
@@ -111,9 +111,8 @@ func (c *Chapter) writers() Section {
 		Table: Table{Header: []string{"Primary key's fill"}, Labels: 1},
 	}
 	if busiest.Replay != nil {
-		s.Intro = "Replayed: one connection inserted the rows in the order in which a fleet's would arrive, so only the storage is the fleet's."
-	} else {
-		s.Bars = append(s.Bars, c.byWriters("Rows a second, by writers", count, rate))
+		s.Intro = "Replayed: one connection inserted the rows in the order in which a fleet's would arrive, so only the storage is the fleet's. " +
+			"Each row has a delay of its own, as through a pool of connections, so one writer's rows overtake each other too."
 	}
 	for _, f := range c.fleets {
 		s.Table.Header = append(s.Table.Header, writers(f[0]))

@@ -100,9 +100,7 @@ func (c *Chapter) lock() Section {
 			row[1].Text = "auto-increment"
 		}
 		if stall.Key == "autoinc" {
-			for i, gap := range []int64{lock.RollbackGap, lock.BulkGap, lock.DuplicateGap} {
-				row[3+i].Text = count(float64(gap))
-			}
+			row[3].Text, row[4].Text, row[5].Text = fmt.Sprint(lock.RollbackGap), fmt.Sprint(lock.BulkGap), fmt.Sprint(lock.DuplicateGap)
 		}
 		s.Table.Rows = append(s.Table.Rows, row)
 	}

@@ -23,8 +23,8 @@ func (c *Chapter) verdict() []string {
 		return []string{"No key made in the application was measured, so there is nothing to choose between."}
 	}
 	sentences := []string{
-		fmt.Sprintf("With %s on %s, choose %s: %s.", writers(best), c.Title, best.Key, why),
-		cost(best, f.baseline()),
+		fmt.Sprintf("With %s on %s, choose %s.", writers(best), c.Title, best.Key),
+		strings.TrimSpace(why + ". " + cost(best, f.baseline())),
 	}
 	for _, key := range []string{"uuidv7", "uuidv4"} {
 		if other := f.key(key); other.Key != "" && other != best {
@@ -43,13 +43,13 @@ func choose(f fleet) (best *run, why string) {
 	case 0:
 		return nil, ""
 	case 1:
-		return candidates[0], "it is the only key made in the application that was measured"
+		return candidates[0], "It is the only key made in the application that was measured"
 	}
 	all := len(candidates)
 	fastest := slices.MaxFunc(candidates, func(a, b *run) int { return cmp.Compare(rate(a), rate(b)) })
 	candidates = slices.DeleteFunc(candidates, func(r *run) bool { return r.Rates.Differs(fastest.Rates) })
 	if len(candidates) == 1 {
-		return fastest, "of the keys made in the application it inserted fastest"
+		return fastest, "Of the keys made in the application it inserted fastest"
 	}
 
 	smallest := math.Inf(1)
@@ -57,12 +57,12 @@ func choose(f fleet) (best *run, why string) {
 		smallest = min(smallest, totalBytes(r))
 	}
 	if !known(smallest) {
-		return slices.MinFunc(candidates, simpler), "sizes are missing and no other key inserted measurably faster, so the figures do not settle it"
+		return slices.MinFunc(candidates, simpler), "Sizes are missing and no other key inserted measurably faster, so the figures do not settle it"
 	}
-	why = "no other key made in the application took clearly less space"
+	why = "No other key made in the application took clearly less space"
 	switch {
 	case len(candidates) < all:
-		why = "it ties for the fastest key made in the application, and none as fast took clearly less space"
+		why = "It ties for the fastest key made in the application, and none as fast took clearly less space"
 	case fastest.Rates.Repeated():
 		why += " or inserted measurably faster"
 	}
@@ -178,10 +178,10 @@ func (c *Chapter) outgrewCache() bool {
 func (c *Chapter) limits() string {
 	var sentences []string
 	if first := c.Runs[0]; known(totalBytes(first)/value(c.CacheBytes)) && !c.outgrewCache() {
-		sentences = append(sentences, "Every table fitted in the cache, so this run does not show what random keys cost beyond it; raise --rows for that.")
+		sentences = append(sentences, "Every table fitted in the cache, so this run does not show what random keys cost beyond it; a run with more rows would.")
 	}
 	if !c.Runs[0].Rates.Repeated() {
-		sentences = append(sentences, "Timings were taken once, so they decided nothing; raise --repeat for that.")
+		sentences = append(sentences, "Timings were taken once, so they decided nothing.")
 	}
 	return strings.Join(sentences, " ")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -60,6 +61,9 @@ func explain(data []byte, err error) error {
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return fmt.Errorf("line %d: %s cannot be a JSON %s; %s", line(wrong.Offset), wrong.Field, wrong.Value, howToSave)
+	}
+	if date, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("started_at is %.40q, not a time such as 2026-01-02T15:04:05Z; %s", date.Value, howToSave)
 	}
 	return fmt.Errorf("not a results file (%w); %s", err, howToSave)
 }

@@ -1,6 +1,8 @@
 package results
 
 import (
+	"encoding/json"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -12,6 +14,19 @@ const leastDifference = 0.05
 
 // Samples holds one timing for each repetition.
 type Samples []float64
+
+// UnmarshalJSON refuses a null sample, which would otherwise be read as 0.
+func (s *Samples) UnmarshalJSON(data []byte) error {
+	var samples []*float64
+	if err := json.Unmarshal(data, &samples); err != nil || slices.Contains(samples, nil) {
+		return errors.New("a list of timings holds something other than numbers")
+	}
+	*s = nil
+	for _, sample := range samples {
+		*s = append(*s, *sample)
+	}
+	return nil
+}
 
 // Median returns the middle sample, or NaN if there is none.
 func (s Samples) Median() float64 {

@@ -13,7 +13,7 @@ import (
 // A fleet stands in for more machines than there are. Rows are made at an even
 // rate, each by a node drawn at random. Every node's clock is off by a fixed
 // amount within the skew, and every row travels for an exponential delay of its
-// own. Only the rows on their way are held in memory.
+// own, as it would through a pool of connections. Only the rows on their way are held in memory.
 type fleet struct {
 	layout keys.Layout
 	random *rand.Rand
@@ -75,7 +75,7 @@ func (f *fleet) snowflake() (sqltypes.Snowflake, error) { return f.layout.Encode
 
 // uuidv7 lays a key out as package keys does: milliseconds, their fraction in
 // twelve bits, and random bits.
-func uuidv7[K ~[16]byte](f *fleet) (K, error) {
+func uuidv7[K ~[16]byte](f *fleet) (K, error) { //nolint:unparam // it stands in for fleet.snowflake
 	a := f.next()
 	fraction := uint64(a.clock.Nanosecond()%1e6) << 12 / 1e6
 	var id [16]byte
