@@ -80,7 +80,7 @@ func (f form) fits(engine, dataType string) bool {
 	long := length == 0 || length >= f.size
 	switch {
 	case name == "uuid":
-		return f.uuid
+		return f.uuid && (f.kind == textForm || engine != "mysql") // MariaDB reads a parameter as text
 	case f.kind == textForm:
 		return isText && long
 	case f.kind == integerForm:

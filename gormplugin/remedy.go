@@ -12,7 +12,7 @@ import (
 // retype says what to do about a column that does not suit its field.
 func retype(stmt *gorm.Statement, column *gormkey.Column, f form, live liveColumn) string {
 	engine := stmt.Name()
-	asText, asBytes := form{kind: textForm, size: 36}, form{kind: binaryForm, size: 16}
+	asText, asBytes := form{kind: textForm, size: 36, uuid: true}, form{kind: binaryForm, size: 16}
 	wasInteger := form{kind: integerForm}.fits(engine, live.dataType)
 	switch {
 	case f.uuid && f.kind == binaryForm && asText.fits(engine, live.dataType):

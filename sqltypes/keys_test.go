@@ -80,12 +80,12 @@ func showsItsText[K key[K]](t *testing.T, k K, text string) {
 	appended, _ := k.AppendText([]byte("id="))
 	for got, want := range map[string]string{
 		fmt.Sprintf("%v|%[1]s|%[1]d|%+[1]v|%#[1]v|%[1]q", any(k)): strings.ReplaceAll(`T|T|T|T|T|"T"`, "T", text),
-		fmt.Sprintf("%+v", struct{ ID *K }{&k}):              "{ID:" + text + "}",
-		fmt.Sprintf("%-40v|", k):                             fmt.Sprintf("%-40s|", text),
-		string(data):                                         fmt.Sprintf(`{%q:%[1]q}`, text),
-		string(appended):                                     "id=" + text,
-		textLog.String():                                     "id=" + text,
-		jsonLog.String():                                     `"id":"` + text + `"`,
+		fmt.Sprintf("%+v", struct{ ID *K }{&k}):                   "{ID:" + text + "}",
+		fmt.Sprintf("%-40v|", k):                                  fmt.Sprintf("%-40s|", text),
+		string(data):                                              fmt.Sprintf(`{%q:%[1]q}`, text),
+		string(appended):                                          "id=" + text,
+		textLog.String():                                          "id=" + text,
+		jsonLog.String():                                          `"id":"` + text + `"`,
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%T: got %s, want %s", k, got, want)

@@ -3,6 +3,7 @@ package gormkey
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gorm.io/gorm"
@@ -161,6 +162,9 @@ func (c *Column) fold(values []any) []byte {
 func (c *Column) repairBareKey(stmt *gorm.Statement, e clause.Expr) clause.Expression {
 	if len(e.Vars) > 0 || e.SQL == "" || strings.ContainsFunc(e.SQL, notInKey) || !c.isInline(stmt) || stmt.Schema.FieldsByDBName[e.SQL] != nil {
 		return nil
+	}
+	if _, err := strconv.Atoi(e.SQL); err == nil {
+		return nil // from gorm.Expr: GORM takes a plain number for a key by itself
 	}
 	key, err := c.scan(e.SQL)
 	if err != nil && strings.IndexByte("0123456789-", e.SQL[0]) >= 0 { // so it is not a column's name

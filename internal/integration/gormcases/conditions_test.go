@@ -110,6 +110,7 @@ var conditionCases = []testCase{
 			e.finds(db.Where(clause.Gt{Column: clause.PrimaryColumn, Value: text}), "c")
 			e.finds(db.Where("00000000-0000-7000-8000-000000000001")) // as SQL, this is true
 			e.finds(db.Where("TRUE"), "a", "b", "c")
+			e.finds(db.Where(gorm.Expr(pick(e, "1", "TRUE", "1"))), "a", "b", "c")
 		})
 	}},
 	{name: "what is no key is refused", run: func(e *env) {

@@ -73,6 +73,23 @@ func moveToSnowflake(e *env) {
 	_ = e.refuses(e.db, nil, func(db *gorm.DB) *gorm.DB { return db.Exec("INSERT INTO customers (name) VALUES ('no key')") })
 }
 
+func TestMariaDBsOwnUUIDColumn(t *testing.T) {
+	e := newEnv(t, testdb.MariaDB)
+	type Binary struct {
+		ID sqltypes.UUID `gorm:"type:uuid"`
+	}
+	type Text struct {
+		ID sqltypes.UUIDText `gorm:"type:uuid"`
+	}
+	e.must(e.db.AutoMigrate(&Binary{}, &Text{}))
+	_ = e.refuses(e.db, nil, func(db *gorm.DB) *gorm.DB { return db.Create(&Binary{}) })
+	_ = e.reports(&Binary{}, "declare the field as sqltypes.UUIDText")
+	e.must(e.plugin.Check(e.db, &Text{}))
+	var created, found Text
+	e.ok(e.db.Create(&created))
+	e.ok(e.db.First(&found, created.ID))
+}
+
 func TestUUIDTextOnAnExistingColumn(t *testing.T) {
 	testdb.Each(t, engines, func(t *testing.T, engine testdb.Engine) {
 		e := newEnv(t, engine)

@@ -133,10 +133,9 @@ func (e *env) must(err error) {
 	}
 }
 
-func (e *env) ok(result *gorm.DB) *gorm.DB {
+func (e *env) ok(result *gorm.DB) {
 	e.Helper()
 	e.must(result.Error)
-	return result
 }
 
 // refuses checks a statement's error. Inside a transaction it uses a savepoint,
