@@ -27,7 +27,6 @@ type Snowflake struct {
 	changed     chan struct{} // closed and replaced when a waiting caller should look again
 	closed      bool
 	lastRead    time.Time // of the wall clock
-	highestTick int64     // that the wall clock has shown
 	registryErr error     // why the last renewal failed; nil if it did not
 	wantsMove   bool      // a caller asked for a fresh node
 	meter       meter

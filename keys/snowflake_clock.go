@@ -20,14 +20,13 @@ type stall struct {
 	behind   time.Duration // with wait: how far the next key is ahead of the clock
 }
 
-// readClock reads the wall clock, and notes what it has shown.
+// readClock reads the wall clock, and counts its steps back.
 func (g *Snowflake) readClock() time.Time {
 	now := g.config.Now().Round(0)
 	if now.Before(g.lastRead) {
 		g.meter.clockSteps++
 	}
 	g.lastRead = now
-	g.highestTick = max(g.highestTick, g.format.tickAt(now))
 	return now
 }
 
@@ -35,7 +34,8 @@ func (g *Snowflake) readClock() time.Time {
 func (g *Snowflake) horizon(t *term, now time.Time) int64 {
 	tick := g.format.tickAt(now.Add(g.config.MaxLead))
 	if t.lease.unrecorded {
-		return min(tick, g.highestTick)
+		// No lead, but a tick that is begun may be finished after a small step back.
+		return min(tick, max(g.format.tickAt(now), g.format.tickOf(t.reached())))
 	}
 	return tick
 }
@@ -56,7 +56,7 @@ func (g *Snowflake) stallAt(t *term, now time.Time) stall {
 	next := max(f.tickOf(position+1), f.tickAt(now))
 	if next > g.horizon(t, now) {
 		behind := f.timeOf(next).Sub(now)
-		if t.lease.unrecorded && next > g.highestTick {
+		if t.lease.unrecorded && next > f.tickOf(position) {
 			return stall{wait: behind, behind: behind}
 		}
 		return stall{wait: behind - g.config.MaxLead, behind: behind}

@@ -158,3 +158,14 @@ func TestNoKeyIsZero(t *testing.T) {
 		wantEqual(r, "the first key", r.next(r.start(keys.SnowflakeConfig{Layout: layout})), 1)
 	})
 }
+
+func TestStaticGainsNoLeadFromAGlimpseOfTheFuture(t *testing.T) {
+	withRig(t, 0, func(r *rig) {
+		g := r.start(keys.SnowflakeConfig{Registry: keys.Static(1), Layout: narrow})
+		r.step(24 * time.Hour)
+		wantError(r, g.Health(), nil)
+		r.offset.Store(0)
+		r.fill(g, 400)
+		wantEqual(r, "the lead", g.Stats().Lead, 0)
+	})
+}
