@@ -93,6 +93,12 @@ func malformed(engine string) error {
 	return fmt.Errorf("the %s DSN is malformed; check its port and parameters, and percent-encode any of @ / ? # %% in a URL's password", engine)
 }
 
+// misread reports that a typing error has put the password, or a part of it,
+// into a field that messages show.
+func misread(user, host, database string) bool {
+	return strings.Contains(host+database, "@") || strings.Contains(user+host+database, "=")
+}
+
 // strayAt reports an @ after a URL's host. It means that an unescaped
 // character cut the password short, and its rest would be shown as the host or
 // the database.

@@ -45,7 +45,9 @@ func TestMalformedAddressesShowNoPassword(t *testing.T) {
 		"mysql://u:hunter2@localhost:port/x", "mysql://u:hun%ter2@localhost/x", "mysql://localhost/x?password=hunter2",
 		"mysql://u:123/hunter2@localhost/x", "mysql://u:123#hunter2@localhost/x", "mysql://u:123?hunter2@localhost/x",
 		"postgres://u:123/hunter2@localhost/x", "postgres://u:hunter2@localhost:port/x", "host=localhost password='hunter2",
-		"u:hunter2@tcp(localhost)/x?timeout=soon",
+		"u:hunter2@tcp(localhost)/x?timeout=soon", "u:hunter2@tcp(localhost)/x?strict=true", "u:hun@/ter2@tcp(localhost:1)",
+		"postgres://u:hun@ter2@localhost/x", "host=localhost user= password=hunter2", "host=localhost;user=u;password=hunter2",
+		"mysql://localhost/x&password=hunter2", "postgres://localhost/x&password=hunter2",
 	} {
 		if source, err := dsn.Parse(address); err == nil || strings.Contains(err.Error(), "ter2") {
 			t.Errorf("Parse(%q) = %v, %v; want an error without the password", address, source, err)

@@ -19,7 +19,7 @@ func parseMySQLURL(address string) (Source, error) {
 		return Source{}, malformed("MySQL")
 	}
 	query := strings.ReplaceAll(u.RawQuery, "/", "%2F") // the driver looks for the last slash
-	cfg, err := mysql.ParseDSN(fmt.Sprintf("tcp(%s)/%s?%s", u.Host, url.PathEscape(strings.TrimPrefix(u.Path, "/")), query))
+	cfg, err := parseDriverDSN(fmt.Sprintf("tcp(%s)/%s?%s", u.Host, url.PathEscape(strings.TrimPrefix(u.Path, "/")), query))
 	if err != nil || cfg.Params["password"] != "" {
 		return Source{}, malformed("MySQL")
 	}
@@ -29,17 +29,27 @@ func parseMySQLURL(address string) (Source, error) {
 }
 
 func parseMySQL(address string) (Source, error) {
-	cfg, err := mysql.ParseDSN(address)
+	cfg, err := parseDriverDSN(address)
 	if err != nil || strings.Contains(cfg.User+":"+cfg.Passwd, "://") {
 		return Source{}, malformed("MySQL")
 	}
 	return mysqlSource(cfg)
 }
 
+// parseDriverDSN is mysql.ParseDSN, which panics on the retired parameter "strict".
+func parseDriverDSN(address string) (cfg *mysql.Config, err error) {
+	defer func() {
+		if recover() != nil {
+			err = malformed("MySQL")
+		}
+	}()
+	return mysql.ParseDSN(address)
+}
+
 func mysqlSource(cfg *mysql.Config) (Source, error) {
 	cfg.Logger = &mysql.NopLogger{} // errors are returned; the default also prints them
 	connector, err := mysql.NewConnector(cfg)
-	if err != nil {
+	if err != nil || misread(cfg.User, cfg.Addr, cfg.DBName) {
 		return Source{}, malformed("MySQL")
 	}
 	return Source{

@@ -16,7 +16,7 @@ import (
 
 func parsePostgres(address string) (Source, error) {
 	cfg, err := pgx.ParseConfig(address)
-	if err != nil || strayAt(address) {
+	if err != nil || strayAt(address) || misread(cfg.User, cfg.Host, cfg.Database) {
 		return Source{}, malformed("PostgreSQL")
 	}
 	host := net.JoinHostPort(cfg.Host, strconv.Itoa(int(cfg.Port)))
