@@ -21,8 +21,12 @@ type Counter struct {
 }
 
 // Raise returns the counter that adds its first argument, which must be
-// positive, to the column of the one row that the condition picks.
+// positive, to the column of the one row that the condition picks. It picks
+// none on a session that would not commit.
 func (d *Dialect) Raise(table, column, where string) Counter {
+	if d.autocommit != "" {
+		where += " AND " + d.autocommit
+	}
 	format := "UPDATE %[1]s SET %[2]s = LAST_INSERT_ID(%[2]s + ?) WHERE %[3]s"
 	if d.returning {
 		format = "UPDATE %[1]s SET %[2]s = %[2]s + ? WHERE %[3]s RETURNING %[2]s"

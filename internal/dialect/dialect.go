@@ -31,7 +31,7 @@ type Dialect struct {
 	numbered    bool   // placeholders are $1, $2, …
 	insertIfNew string // the format of an INSERT that skips a duplicate
 	returning   bool   // a write can yield rows
-	autocommit  string // yields whether statements commit; empty where they always do
+	autocommit  string // a condition: this session commits each statement; empty where all do
 }
 
 // Detect asks the server which engine it is. It refuses a pool whose
@@ -44,14 +44,8 @@ func Detect(ctx context.Context, db *sql.DB) (*Dialect, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ask the server for its version: %w", err)
 	}
-	commits := true
-	if d.autocommit != "" {
-		if err := db.QueryRowContext(ctx, d.autocommit).Scan(&commits); err != nil {
-			return nil, fmt.Errorf("ask the server for its autocommit mode: %w", err)
-		}
-	}
-	if !commits {
-		return nil, errors.New("autocommit is off, so reservations would never be committed; use a pool with autocommit=1")
+	if err := d.CheckCommits(ctx, db); err != nil {
+		return nil, err
 	}
 	return d, nil
 }

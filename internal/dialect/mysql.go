@@ -14,5 +14,5 @@ var MySQL = &Dialect{
 	// When an insert is rolled back, InnoDB turns the locks of all who waited for
 	// that row into gap locks, and they deadlock. So they wait for another row.
 	SeriesGate: "INSERT INTO keywright_series_gates VALUES (?) ON DUPLICATE KEY UPDATE gate = gate",
-	autocommit: "SELECT @@autocommit = 1",
+	autocommit: "@@autocommit = 1",
 }

@@ -34,21 +34,15 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 		db: db, dialect: d, name: []byte(config.Name), stride: config.Stride, offset: config.Offset,
 		raise: d.Raise("keywright_sequences", "reserved", "name = ? AND stride = ? AND remainder = ? AND reserved BETWEEN ? AND ?"),
 	}
-	exec := func(statement string, args ...any) error {
-		return dialect.Retry(ctx, func() error {
-			_, err := db.ExecContext(ctx, d.Bind(statement), args...)
-			return err
-		})
-	}
 	if c.seen, err = c.read(ctx); errors.Is(err, sql.ErrNoRows) {
 		insert := d.InsertIfNew("keywright_sequences (name, stride, remainder, reserved) VALUES (?, ?, ?, ?)")
-		if err = exec(insert, c.name, c.stride, c.offset, config.Above); err == nil {
+		if _, err = d.Exec(ctx, db, insert, c.name, c.stride, c.offset, config.Above); err == nil {
 			c.seen, err = c.read(ctx) // another process may have come first
 		}
 	}
 	if err == nil && c.seen < config.Above {
 		c.seen = config.Above
-		err = exec("UPDATE keywright_sequences SET reserved = ? WHERE name = ? AND reserved < ?", c.seen, c.name, c.seen)
+		_, err = d.Exec(ctx, db, "UPDATE keywright_sequences SET reserved = ? WHERE name = ? AND reserved < ?", c.seen, c.name, c.seen)
 	}
 	if err != nil && !errors.Is(err, ErrMismatch) {
 		err = failed(fmt.Sprintf("open %.64q", c.name), err)
@@ -99,6 +93,9 @@ func (c *counter) reserve(ctx context.Context, n int64) (span, error) {
 // left finds out why a reservation picked no row. It returns how many numbers
 // can still be had, or why none can.
 func (c *counter) left(ctx context.Context) (int64, error) {
+	if err := c.dialect.CheckCommits(ctx, c.db); err != nil {
+		return 0, c.unavailable(ctx, err)
+	}
 	reserved, err := c.read(ctx)
 	switch {
 	case errors.Is(err, sql.ErrNoRows) || err == nil && reserved < c.seen:

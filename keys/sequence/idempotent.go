@@ -83,7 +83,7 @@ func (r *Idempotent[K]) claim(ctx context.Context, request string, key K) (won b
 		r.dialect.InsertIfNew("keywright_requests (id, expires_us, scope, request) VALUES (?, " + now + " + ?, ?, ?)"),
 		"UPDATE keywright_requests SET id = ?, expires_us = " + now + " + ? WHERE scope = ? AND request = ? AND expires_us <= " + now,
 	} {
-		if n, err := r.exec(ctx, statement, id, r.ttl.Microseconds(), r.name, []byte(request)); err != nil || n > 0 {
+		if n, err := r.dialect.Exec(ctx, r.db, statement, id, r.ttl.Microseconds(), r.name, []byte(request)); err != nil || n > 0 {
 			return n > 0, err
 		}
 	}
@@ -132,19 +132,8 @@ func (r *Idempotent[K]) Prune(ctx context.Context) (deleted int64, err error) {
 			return deleted, nil
 		}
 		var n int64
-		n, err = r.exec(ctx, "DELETE FROM keywright_requests WHERE expires_us <= ?", upTo.V)
+		n, err = r.dialect.Exec(ctx, r.db, "DELETE FROM keywright_requests WHERE expires_us <= ?", upTo.V)
 		deleted += n
 	}
 	return deleted, failed("prune requests", err)
-}
-
-func (r *Idempotent[K]) exec(ctx context.Context, statement string, args ...any) (affected int64, err error) {
-	err = dialect.Retry(ctx, func() error {
-		result, err := r.db.ExecContext(ctx, r.dialect.Bind(statement), args...)
-		if err == nil {
-			affected, err = result.RowsAffected()
-		}
-		return err
-	})
-	return affected, err
 }

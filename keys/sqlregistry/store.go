@@ -99,14 +99,7 @@ func (s *store) swap(ctx context.Context, revision int64, insert, update string,
 	if revision != 0 {
 		statement, args = "UPDATE "+update+" AND revision = ?", append(args, revision)
 	}
-	var affected int64
-	err := dialect.Retry(ctx, func() error {
-		result, err := s.db.ExecContext(ctx, s.dialect.Bind(statement), args...)
-		if err == nil {
-			affected, err = result.RowsAffected()
-		}
-		return err
-	})
+	affected, err := s.dialect.Exec(ctx, s.db, statement, args...)
 	if err != nil {
 		return false, fmt.Errorf("write to the registry: %w", err)
 	}

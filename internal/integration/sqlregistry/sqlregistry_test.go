@@ -15,6 +15,7 @@ import (
 	"github.com/keywright/keywright/internal/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/registrytest"
+	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"
 	"github.com/keywright/keywright/sqltypes"
@@ -100,6 +101,31 @@ func TestNewNamesWhatIsWrong(t *testing.T) {
 		address := testdb.MySQL.DSN(t)
 		must(t, migrations.Up(t.Context(), testdb.Connect(t, address)))
 		want(t, testdb.Connect(t, address+"&autocommit=0"), "autocommit")
+	})
+}
+
+func TestNothingIsReservedOnceAutocommitIsOff(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, e testdb.Engine) {
+		ctx, db := t.Context(), migrated(t, e)
+		db.SetMaxOpenConns(1)
+		r, claim := registry(t, db, sqlregistry.Config{}), keys.Claim{Now: time.Now(), Until: time.Now(), Window: time.Minute}
+		lease, err := r.Acquire(ctx, claim)
+		must(t, err)
+		tickets, err := sequence.New(ctx, db, sequence.Config{Name: "tickets", MaxWait: time.Minute})
+		must(t, err)
+		defer tickets.Close()
+
+		_, err = db.ExecContext(ctx, "SET autocommit = 0")
+		must(t, err)
+		_, extendErr := r.Extend(ctx, lease, claim)
+		_, acquireErr := r.Acquire(ctx, claim)
+		_, ticketErr := tickets.Next(ctx)
+		for i, err := range []error{extendErr, acquireErr, ticketErr} {
+			if err == nil || !strings.Contains(err.Error(), "autocommit is off") {
+				t.Errorf("call %d returned %v", i, err)
+			}
+		}
 	})
 }
 
