@@ -3,7 +3,6 @@ package migrations
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 
@@ -23,10 +22,10 @@ var gooseDialects = map[*dialect.Dialect]database.Dialect{
 
 // withGoose runs steps on a provider that takes the dialect's lock for each of
 // them. The provider is never closed, since that would close db.
-func withGoose(ctx context.Context, db *sql.DB, d *dialect.Dialect, steps func(context.Context, *goose.Provider) error) error {
+func (s state) withGoose(ctx context.Context, steps func(context.Context, *goose.Provider) error, options ...goose.ProviderOption) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	p, err := newProvider(db, d, fail)
+	p, err := newProvider(s.db, s.dialect, fail, options)
 	if err == nil {
 		err = steps(ctx, p)
 	}
@@ -39,7 +38,18 @@ func withGoose(ctx context.Context, db *sql.DB, d *dialect.Dialect, steps func(c
 	return fmt.Errorf("migrations: %w", err)
 }
 
-func newProvider(db *sql.DB, d *dialect.Dialect, fail context.CancelCauseFunc) (*goose.Provider, error) {
+// applyPending stands in for Provider.Up, which would first create the version
+// table without the lock.
+func (s state) applyPending(ctx context.Context, p *goose.Provider) error {
+	for v := s.applied + 1; v <= latest; v++ {
+		if _, err := p.ApplyVersion(ctx, v, true); err != nil && !errors.Is(err, goose.ErrAlreadyApplied) {
+			return err
+		}
+	}
+	return nil
+}
+
+func newProvider(db *sql.DB, d *dialect.Dialect, fail context.CancelCauseFunc, options []goose.ProviderOption) (*goose.Provider, error) {
 	source, err := SQL(d.Name)
 	if err != nil {
 		return nil, err
@@ -52,18 +62,37 @@ func newProvider(db *sql.DB, d *dialect.Dialect, fail context.CancelCauseFunc) (
 	if !ok {
 		return nil, errors.New("this version of goose cannot look for its version table")
 	}
-	return goose.NewProvider(goose.DialectCustom, db, source,
+	return goose.NewProvider(goose.DialectCustom, db, source, append(options,
 		goose.WithStore(versionStore{store, fail}),
 		goose.WithDisableGlobalRegistry(true), // or the application's Go migrations would run too
 		goose.WithSessionLocker(locker{d}),
 		goose.WithIsolateDDL(true), // goose must open no transaction inside the lock's
-	)
+	)...)
 }
 
-// versionStore is goose's store, with two methods mended.
+// versionStore is goose's store, mended where it assumes too much.
 type versionStore struct {
 	database.StoreExtender
 	fail context.CancelCauseFunc
+}
+
+// ListMigrations supplies version 0, without which goose takes its table for
+// absent or broken. A run that was interrupted may not have written it.
+func (s versionStore) ListMigrations(ctx context.Context, db database.DBTxConn) ([]*database.ListMigrationsResult, error) {
+	applied, err := s.StoreExtender.ListMigrations(ctx, db)
+	if err == nil && (len(applied) == 0 || applied[len(applied)-1].Version != 0) {
+		applied = append(applied, &database.ListMigrationsResult{IsApplied: true})
+	}
+	return applied, err
+}
+
+// GetLatestVersion supplies version 0 likewise.
+func (s versionStore) GetLatestVersion(ctx context.Context, db database.DBTxConn) (int64, error) {
+	version, err := s.StoreExtender.GetLatestVersion(ctx, db)
+	if errors.Is(err, database.ErrVersionNotFound) {
+		return 0, nil
+	}
+	return version, err
 }
 
 // GetMigration leaves out the timestamp, which MySQL's driver scans only with parseTime=true.
@@ -88,45 +117,4 @@ func (s versionStore) CreateVersionTable(ctx context.Context, db database.DBTxCo
 		s.fail(fmt.Errorf("%w; run 'keywright migrate up' once as a user who may create tables", err))
 	}
 	return err
-}
-
-// locker takes the lock on the connection that goose migrates on, so that one
-// connection is enough. Goose's own lockers need two, or leak through PgBouncer.
-type locker struct{ dialect *dialect.Dialect }
-
-func (l locker) SessionLock(ctx context.Context, conn *sql.Conn) error {
-	if l.dialect.BeginLock != "" {
-		if err := exec(ctx, conn, l.dialect.BeginLock); err != nil {
-			return err
-		}
-	}
-	var taken bool
-	err := conn.QueryRowContext(ctx, l.dialect.Lock).Scan(&taken)
-	if err == nil && !taken {
-		err = errors.New("another process has held the migration lock for too long")
-	}
-	if err != nil {
-		discard(conn)
-	}
-	return err
-}
-
-func (l locker) SessionUnlock(ctx context.Context, conn *sql.Conn) error {
-	err := exec(ctx, conn, l.dialect.Unlock)
-	if err != nil {
-		discard(conn)
-	}
-	return err
-}
-
-func exec(ctx context.Context, conn *sql.Conn, statement string) error {
-	return dialect.Retry(ctx, func() error {
-		_, err := conn.ExecContext(ctx, statement)
-		return err
-	})
-}
-
-// discard keeps a connection that may hold the lock from going back to the pool.
-func discard(conn *sql.Conn) {
-	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }

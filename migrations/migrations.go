@@ -16,8 +16,6 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
-
-	"github.com/keywright/keywright/internal/dialect"
 )
 
 //go:embed mysql postgres sqlite
@@ -29,50 +27,49 @@ var ErrInUse = errors.New("migrations: the tables are in use")
 // Up brings the tables up to date. If they are, it only reads, takes no lock
 // and needs no right to change the schema.
 func Up(ctx context.Context, db *sql.DB) error {
-	d, err := dialect.Detect(ctx, db)
-	if err != nil {
-		return fmt.Errorf("migrations: %w", err)
-	}
-	applied, _, err := version(ctx, db)
-	if err != nil {
+	s, err := inspect(ctx, db)
+	switch {
+	case err != nil:
 		return err
+	case s.applied < latest:
+		return s.withGoose(ctx, s.applyPending)
+	case s.applied == latest && s.missing != "":
+		// To create it anew would start its marks or counters from nothing.
+		return fmt.Errorf("migrations: the table %s is gone; restore it, or if going down was interrupted, go down again", s.missing)
 	}
-	if applied >= latest {
-		return nil
-	}
-	return withGoose(ctx, db, d, func(ctx context.Context, p *goose.Provider) error {
-		// Provider.Up would first create the version table without the lock.
-		for v := applied + 1; v <= latest; v++ {
-			if _, err := p.ApplyVersion(ctx, v, true); err != nil && !errors.Is(err, goose.ErrAlreadyApplied) {
-				return err
-			}
-		}
-		return nil
-	})
+	return nil
 }
 
 // Down drops the tables. It returns [ErrInUse], and changes nothing, while a
-// node is leased, a mark is in the future, or a counter exists. Stop the
-// application first: one that starts meanwhile is not waited for.
+// node is leased, a mark is in the future, a counter exists or a request key is
+// live. Stop the application first: one that starts meanwhile is not waited for.
+// The marks go too, so let a minute pass, the most that a clock may lag, before
+// keys are made again.
 func Down(ctx context.Context, db *sql.DB) error {
-	d, err := dialect.Detect(ctx, db)
-	if err != nil {
-		return fmt.Errorf("migrations: %w", err)
-	}
-	applied, recorded, err := version(ctx, db)
-	if err != nil || applied == 0 {
+	s, err := inspect(ctx, db)
+	switch {
+	case err != nil, !s.recorded && s.applied == 0:
 		return err
-	}
-	if !recorded {
+	case !s.recorded:
 		return errors.New("migrations: another tool created the tables; go down with that tool")
 	}
-	err = withGoose(ctx, db, d, func(ctx context.Context, p *goose.Provider) error {
-		_, err := p.DownTo(ctx, 0)
+	// An interrupted run may have left any part of the tables. Every step up can
+	// be repeated, so complete them first, and the way down is always the same.
+	if s.applied == latest && s.missing != "" {
+		if err := s.withGoose(ctx, state{}.applyPending, goose.WithDisableVersioning(true)); err != nil {
+			return err
+		}
+	}
+	err = s.withGoose(ctx, func(ctx context.Context, p *goose.Provider) error {
+		err := s.applyPending(ctx, p)
+		if err == nil {
+			_, err = p.DownTo(ctx, 0)
+		}
 		return err
 	})
 	// The guard is in the SQL, so that it holds under other tools too.
 	if err != nil && strings.Contains(err.Error(), "keywright_in_use") {
-		return fmt.Errorf("%w: a node is leased, a mark is in the future, or a counter exists; "+
+		return fmt.Errorf("%w: a node is leased, a mark is in the future, a counter exists or a request key is live; "+
 			"stop the application and wait one window, and delete counters by hand if they may start again", ErrInUse)
 	}
 	return err
@@ -81,11 +78,8 @@ func Down(ctx context.Context, db *sql.DB) error {
 // Status returns the number of the database's last migration, which is 0 without
 // tables, and the number that [Up] would bring it to. It only reads.
 func Status(ctx context.Context, db *sql.DB) (applied, available int64, err error) {
-	if _, err := dialect.Detect(ctx, db); err != nil {
-		return 0, 0, fmt.Errorf("migrations: %w", err)
-	}
-	applied, _, err = version(ctx, db)
-	return applied, latest, err
+	s, err := inspect(ctx, db)
+	return s.applied, latest, err
 }
 
 // SQL returns the migrations in goose's format, for a team that runs its own
@@ -95,25 +89,4 @@ func SQL(engine string) (fs.FS, error) {
 		return nil, fmt.Errorf("migrations: there is no engine %.64q; use mysql, postgres or sqlite", engine)
 	}
 	return fs.Sub(files, engine)
-}
-
-// version returns the last migration applied, and whether goose recorded it.
-func version(ctx context.Context, db *sql.DB) (applied int64, recorded bool, err error) {
-	read := func(query string, into *int64) error {
-		return dialect.Retry(ctx, func() error { return db.QueryRowContext(ctx, query).Scan(into) })
-	}
-	recordErr := read("SELECT COALESCE(MAX(version_id), 0) FROM "+versionTable, &applied)
-	if applied >= latest {
-		return applied, true, nil
-	}
-	for table, columns := range tables {
-		switch err := read("SELECT COUNT(*) FROM (SELECT "+columns+" FROM "+table+" WHERE 1 = 0) AS t", new(int64)); {
-		case err == nil:
-		case recordErr == nil || dialect.MissingTable(recordErr):
-			return applied, true, nil
-		default:
-			return 0, false, fmt.Errorf("migrations: read %s: %w", versionTable, recordErr)
-		}
-	}
-	return latest, false, nil
 }

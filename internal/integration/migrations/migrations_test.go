@@ -188,12 +188,31 @@ func TestDownLeavesAnotherToolsTables(t *testing.T) {
 	wantCurrent(t, db, true)
 }
 
-func TestUpFinishesAnInterruptedRun(t *testing.T) {
-	db := testdb.MySQL.Open(t) // whose DDL is not transactional
-	must(t, migrations.Up(t.Context(), db))
-	exec(t, db, "DROP TABLE keywright_namespaces", "DELETE FROM keywright_schema_version WHERE version_id > 0")
-	must(t, migrations.Up(t.Context(), db))
-	wantCurrent(t, db, true)
+// Each damage is what a run leaves when it is killed at some point, on an engine
+// whose DDL is not transactional, or when it is cancelled on SQLite.
+func TestInterruptedRunsCanBeFinished(t *testing.T) {
+	t.Parallel()
+	const forget = "DELETE FROM keywright_schema_version"
+	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
+		ctx, db := t.Context(), e.Open(t)
+		for _, damage := range [][]string{{forget}, {forget, "DROP TABLE keywright_namespaces"}} {
+			must(t, migrations.Up(ctx, db))
+			exec(t, db, damage...)
+			must(t, migrations.Up(ctx, db))
+			wantCurrent(t, db, true)
+			exec(t, db, damage...)
+			must(t, migrations.Down(ctx, db))
+			wantCurrent(t, db, false)
+		}
+
+		must(t, migrations.Up(ctx, db))
+		exec(t, db, "DROP TABLE keywright_nodes")
+		if err := migrations.Up(ctx, db); err == nil || !strings.Contains(err.Error(), "keywright_nodes is gone") {
+			t.Fatalf("with the marks lost, Up returned %v", err)
+		}
+		must(t, migrations.Down(ctx, db))
+		wantCurrent(t, db, false)
+	})
 }
 
 func TestSQLRefusesAnUnknownEngine(t *testing.T) {

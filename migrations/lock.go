@@ -1,0 +1,51 @@
+package migrations
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+
+	"github.com/keywright/keywright/internal/dialect"
+)
+
+// locker takes the lock on the connection that goose migrates on, so that one
+// connection is enough. Goose's own lockers need two, or leak through PgBouncer.
+type locker struct{ dialect *dialect.Dialect }
+
+func (l locker) SessionLock(ctx context.Context, conn *sql.Conn) error {
+	if l.dialect.BeginLock != "" {
+		if err := exec(ctx, conn, l.dialect.BeginLock); err != nil {
+			return err
+		}
+	}
+	var taken bool
+	err := conn.QueryRowContext(ctx, l.dialect.Lock).Scan(&taken)
+	if err == nil && !taken {
+		err = errors.New("another process has held the migration lock for too long")
+	}
+	if err != nil {
+		discard(conn)
+	}
+	return err
+}
+
+func (l locker) SessionUnlock(ctx context.Context, conn *sql.Conn) error {
+	err := exec(ctx, conn, l.dialect.Unlock)
+	if err != nil {
+		discard(conn)
+	}
+	return err
+}
+
+func exec(ctx context.Context, conn *sql.Conn, statement string) error {
+	return dialect.Retry(ctx, func() error {
+		_, err := conn.ExecContext(ctx, statement)
+		return err
+	})
+}
+
+// discard keeps a connection that may hold the lock from going back to the pool.
+func discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+}
