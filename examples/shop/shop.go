@@ -96,7 +96,7 @@ func (s *shop) placeOrder(ctx context.Context, order Order, requestKey string) (
 		}
 	}
 	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
-		if order.Invoice, err = s.invoices.Next(ctx, tx.Statement.ConnPool.(sequence.Tx), "invoices"); err != nil {
+		if order.Invoice, err = s.invoices.Next(ctx, sequence.TxOf(tx), "invoices"); err != nil {
 			return err
 		}
 		return tx.Create(&order).Error

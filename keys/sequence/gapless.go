@@ -7,21 +7,29 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"gorm.io/gorm"
+
 	"github.com/keywright/keywright/internal/dialect"
 )
 
 // gates is the number of rows in keywright_series_gates.
 const gates = 1024
 
-// A Tx is an open transaction: a *sql.Tx, or inside GORM's Transaction,
-// tx.Statement.ConnPool.(sequence.Tx). A *sql.DB is not one, because a number
-// taken outside a transaction could not be given back.
+// A Tx is an open transaction: a *sql.Tx, or GORM's through [TxOf]. A *sql.DB is
+// not one, because a number taken outside a transaction could not be given back.
 type Tx interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	// Commit and Rollback mark a transaction. This package calls neither.
 	Commit() error
 	Rollback() error
+}
+
+// TxOf returns the transaction that a GORM session is in, as inside Transaction
+// or a hook. Outside one it returns nil, which [Gapless.Next] refuses.
+func TxOf(db *gorm.DB) Tx {
+	tx, _ := db.Statement.ConnPool.(Tx)
+	return tx
 }
 
 // Gapless numbers the rows of any number of named series, each from 1 and with
@@ -52,7 +60,7 @@ func NewGapless(ctx context.Context, db *sql.DB) (*Gapless, error) {
 // 1,024 shares a queue.
 func (g *Gapless) Next(ctx context.Context, tx Tx, name string) (int64, error) {
 	if plain, ok := tx.(*sql.Tx); tx == nil || ok && plain == nil {
-		return 0, errors.New("sequence: the transaction is nil; take gapless numbers inside the one that stores them")
+		return 0, errors.New("sequence: there is no transaction; take gapless numbers inside the one that stores them")
 	}
 	if err := checkName("the series name", name); err != nil {
 		return 0, err

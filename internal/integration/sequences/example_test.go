@@ -95,7 +95,7 @@ func Example_gapless() {
 	numbers, err := sequence.NewGapless(ctx, pool)
 	must(err)
 	issue := func(tx *gorm.DB) error {
-		n, err := numbers.Next(ctx, tx.Statement.ConnPool.(sequence.Tx), "invoices/2027")
+		n, err := numbers.Next(ctx, sequence.TxOf(tx), "invoices/2027")
 		if err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ func TestGaplessInGORMTransactions(t *testing.T) {
 		undo := errors.New("undo")
 		write := func(outcome error) func(*gorm.DB) error {
 			return func(tx *gorm.DB) error {
-				n, err := g.Next(t.Context(), tx.Statement.ConnPool.(sequence.Tx), "s")
+				n, err := g.Next(t.Context(), sequence.TxOf(tx), "s")
 				if err != nil {
 					return err
 				}
@@ -89,7 +89,7 @@ func TestGaplessInGORMTransactions(t *testing.T) {
 		}
 		for _, prepare := range []bool{false, true} {
 			db := db.Session(&gorm.Session{PrepareStmt: prepare})
-			if _, ok := db.Statement.ConnPool.(sequence.Tx); ok {
+			if sequence.TxOf(db) != nil {
 				t.Error("a pool passes for a transaction")
 			}
 			wantError(t, db.Transaction(write(undo)), undo)
