@@ -34,6 +34,9 @@ type Claim struct {
 	Layout Layout
 	// Now is what the generator's clock read just before the request.
 	Now time.Time
+	// Steady says that this clock has kept pace with the monotonic one since the
+	// registry last granted a claim. One without a clock may then trust it again.
+	Steady bool
 	// Until is the mark that it asks for.
 	Until time.Time
 	// Lead is how far its keys may run ahead of its clock.

@@ -31,7 +31,7 @@ func (r *Registry) Acquire(ctx context.Context, c keys.Claim) (keys.Lease, error
 		if err != nil {
 			return keys.Lease{}, err
 		}
-		skew, err := r.judgeClock(c, snapshot, asked)
+		skew, err := r.judgeClock(c, "", snapshot, asked)
 		if err != nil {
 			return keys.Lease{}, err
 		}

@@ -104,8 +104,8 @@ func floorFor(layout keys.Layout, h Header, s Snapshot, now time.Time) (time.Tim
 		return time.Time{}, fmt.Errorf("the stored layout: %w", err)
 	}
 	highest, held := summarize(s)
-	if held != nil {
-		return time.Time{}, heldError(*held)
+	if len(held) > 0 {
+		return time.Time{}, heldError(held[0])
 	}
 	first, top := old.Range(old.Epoch, later(highest, h.Floor).Add(1))
 	if first > top {

@@ -11,10 +11,10 @@ const maxSkew = time.Minute
 
 // judgeClock refuses a claim whose clock is not credible, so that one wrong
 // clock cannot put a mark years ahead. Uniqueness does not depend on it. It
-// returns how far the clock is ahead of the store's.
-func (r *Registry) judgeClock(c keys.Claim, s Snapshot, asked time.Time) (time.Duration, error) {
+// returns how far the clock is ahead of the store's. The token is the caller's, if it has one.
+func (r *Registry) judgeClock(c keys.Claim, token string, s Snapshot, asked time.Time) (time.Duration, error) {
 	if s.Now.IsZero() {
-		return 0, r.judgeByMarks(c, s)
+		return 0, r.judgeByMarks(c, token, s)
 	}
 	// The store read its clock at some point since we were asked. Only what that
 	// delay cannot explain is skew.
@@ -30,14 +30,16 @@ func (r *Registry) judgeClock(c keys.Claim, s Snapshot, asked time.Time) (time.D
 }
 
 // judgeByMarks stands in for a clock. A live holder's mark is not behind its
-// clock, so while there is one, the true time is not far beyond the highest
-// mark. Without one, the namespace may just have been idle.
-func (r *Registry) judgeByMarks(c keys.Claim, s Snapshot) error {
+// clock, so the true time is not far beyond the highest mark. One stranger's word
+// is not taken for that, or a single slow clock would lock out every right one.
+// Without witnesses, the namespace may just have been idle.
+func (r *Registry) judgeByMarks(c keys.Claim, token string, s Snapshot) error {
 	highest, held := summarize(s)
 	ahead := c.Now.Sub(highest)
+	witnessed := len(held) > 1 || len(held) == 1 && held[0].Token == token
 	switch {
-	case highest.IsZero():
-	case held != nil && ahead > maxSkew:
+	case highest.IsZero() || c.Steady:
+	case witnessed && ahead > maxSkew:
 		return fmt.Errorf("%w: it reads %s, and the live holders have reserved only to %s; correct whichever is wrong",
 			keys.ErrClockSkew, stamp(c.Now), stamp(highest))
 	case ahead > r.config.MaxJump:
@@ -47,12 +49,12 @@ func (r *Registry) judgeByMarks(c keys.Claim, s Snapshot) error {
 	return nil
 }
 
-// summarize returns the highest mark, and a node that is held if there is one.
-func summarize(s Snapshot) (highest time.Time, held *Node) {
-	for i, n := range s.Nodes {
+// summarize returns the highest mark, and the nodes that are held.
+func summarize(s Snapshot) (highest time.Time, held []Node) {
+	for _, n := range s.Nodes {
 		highest = later(highest, n.Mark)
 		if n.Held {
-			held = &s.Nodes[i]
+			held = append(held, n)
 		}
 	}
 	return highest, held

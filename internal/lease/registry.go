@@ -20,7 +20,7 @@ import (
 type Config struct {
 	Nodes keys.NodeRange
 	// MaxJump is, for a store without a clock, how far beyond the highest mark a
-	// caller's clock may be while no node is held. Default 30 days.
+	// caller's clock may be with no holders to judge by. Default 30 days.
 	MaxJump time.Duration
 	// WaitOut grants a node whose mark is up to one window further ahead than the
 	// lead allows, for the generator to wait out. It is for a registry that has
@@ -81,11 +81,11 @@ func (r *Registry) Extend(ctx context.Context, l keys.Lease, c keys.Claim) (keys
 		if !holds(l, node) {
 			return keys.Lease{}, keys.ErrLeaseLost
 		}
-		l.Skew, err = r.judgeClock(c, snapshot, asked)
+		l.Skew, err = r.judgeClock(c, l.Token, snapshot, asked)
 		if err != nil && snapshot.Now.IsZero() {
 			// One's own mark usually vouches for the clock. If not, others' may.
 			if snapshot, err = r.store.Nodes(ctx, 0, anyNode); err == nil {
-				l.Skew, err = r.judgeClock(c, snapshot, asked)
+				l.Skew, err = r.judgeClock(c, l.Token, snapshot, asked)
 			}
 		}
 		if err != nil {

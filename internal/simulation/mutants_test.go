@@ -31,7 +31,7 @@ var mutants = []mutant{
 	}},
 	{"max on extend", "repeat", "internal/lease/registry.go", []string{"later(node.Mark, roundUp(c.Until))", "roundUp(c.Until)"}},
 	{"max on release", "repeat", "internal/lease/registry.go", []string{"later(l.Floor, used)", "used"}},
-	{"order across nodes", "disorder", "keys/snowflake_keeper.go", []string{"if !move {", "if false {"}},
+	{"order across nodes", "disorder", "keys/snowflake_lease.go", []string{"if !move {", "if false {"}},
 }
 
 // TestEachSafeguardIsNeeded shows that the simulation can fail. It compiles each

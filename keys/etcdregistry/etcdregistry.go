@@ -7,8 +7,9 @@
 // somewhat later than one window.
 //
 // Etcd tells no time, so a process's clock is judged by the marks. It is refused
-// with [keys.ErrClockSkew] if it is more than a minute beyond them while a node
-// is held, or more than [Config.MaxJump] beyond them while none is.
+// with [keys.ErrClockSkew] if it is more than a minute beyond them while two nodes
+// are held, or otherwise more than [Config.MaxJump] beyond them. A holder whose
+// clock has not jumped is always believed.
 package etcdregistry
 
 import (
@@ -34,8 +35,8 @@ type Config struct {
 	Nodes keys.NodeRange
 	// Prefix is where in etcd the namespaces are kept. Default "/keywright".
 	Prefix string
-	// MaxJump is how far a clock may be beyond the highest mark while no node is
-	// held, and so how long the namespace may lie unused. Default 30 days.
+	// MaxJump is how far a clock may be beyond the highest mark with no holders to
+	// judge by, and so how long the namespace may lie unused. Default 30 days.
 	MaxJump time.Duration
 }
 

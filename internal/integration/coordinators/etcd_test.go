@@ -150,10 +150,14 @@ func TestEtcdJudgesClocksByMarks(t *testing.T) {
 	}
 	holder, err := r.Acquire(t.Context(), claim(now)) // its mark is a minute ahead
 	want(t, err, nil)
+	try(time.Hour, nil) // one holder's word is not enough
+	second, err := r.Acquire(t.Context(), claim(now))
+	want(t, err, nil)
 	try(119*time.Second, nil)
 	try(121*time.Second, keys.ErrClockSkew)
 
 	want(t, r.Release(t.Context(), holder, now), nil)
+	want(t, r.Release(t.Context(), second, now), nil)
 	try(23*time.Hour, nil)
 	try(25*time.Hour, keys.ErrClockSkew)
 }
