@@ -74,6 +74,19 @@ func (f *format) key(position int64, node int) sqltypes.Snowflake {
 	return sqltypes.Snowflake((position&^f.belowNode)<<(f.NodeBits&63) | int64(node)<<(f.nodeShift&63) | position&f.belowNode)
 }
 
+// keys is key for consecutive positions. Until the bits below the node run over,
+// each key is the last plus one.
+func (f *format) keys(dst []sqltypes.Snowflake, position int64, node int) {
+	for len(dst) > 0 {
+		n := min(int64(len(dst)-1), f.belowNode&^position) + 1
+		first := f.key(position, node)
+		for i := range dst[:n] {
+			dst[i] = first + sqltypes.Snowflake(i)
+		}
+		dst, position = dst[n:], position+n
+	}
+}
+
 func (f *format) split(id sqltypes.Snowflake) (position int64, node int) {
 	bits := int64(id) & math.MaxInt64
 	return bits>>f.NodeBits&^f.belowNode | bits&f.belowNode, int(bits >> f.nodeShift & mask(f.NodeBits))

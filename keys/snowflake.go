@@ -98,9 +98,7 @@ func (g *Snowflake) Fill(ctx context.Context, dst []sqltypes.Snowflake) error {
 				return err
 			}
 		}
-		for i := range dst[:r.count] {
-			dst[i] = g.format.key(r.first+int64(i), r.node)
-		}
+		g.format.keys(dst[:r.count], r.first, r.node)
 		dst = dst[r.count:]
 	}
 	return nil

@@ -28,6 +28,29 @@ func TestKeysCarryTimeNodeAndSequence(t *testing.T) {
 	}
 }
 
+func TestFillGivesWhatNextWould(t *testing.T) {
+	lanes, nodeLast := narrow, narrow
+	lanes.LaneBits, nodeLast.NodeLast = 3, true
+	for _, layout := range []keys.Layout{narrow, lanes, nodeLast} {
+		var byNext, byFill []sqltypes.Snowflake
+		withRig(t, 0, func(r *rig) {
+			g := r.start(keys.SnowflakeConfig{Layout: layout})
+			for range 210 {
+				byNext = append(byNext, r.next(g))
+			}
+		})
+		withRig(t, 0, func(r *rig) {
+			g := r.start(keys.SnowflakeConfig{Layout: layout})
+			for n := range 21 {
+				byFill = append(byFill, r.fill(g, n)...)
+			}
+		})
+		if !slices.Equal(byFill, byNext) {
+			t.Errorf("%v: Fill gave %v, and Next %v", layout, byFill, byNext)
+		}
+	}
+}
+
 func TestConfigIsChecked(t *testing.T) {
 	one := keys.Static(1)
 	for want, config := range map[string]keys.SnowflakeConfig{
