@@ -107,8 +107,7 @@ func TestEachWriterHasItsOwnNode(t *testing.T) {
 			for _, id := range ids {
 				nodes[layout.Decode(id).Node] = true
 			}
-			// A writer that is scheduled late may find every batch taken.
-			if len(nodes) < 2 || len(nodes) > 4 {
+			if len(nodes) != 4 {
 				t.Errorf("%s came from the nodes %v", run.Key, nodes)
 			}
 			if c.Reads && (len(run.Reads.ByKeyMs) != 1 || len(run.Reads.ScanMs) != 1) {

@@ -112,23 +112,21 @@ func (l *load[K]) Close() error {
 }
 
 func (l *load[K]) Insert(ctx context.Context, n int) (Timing, error) {
-	var claimed atomic.Int64
-	claimed.Store(int64(l.made))
+	var claimed atomic.Int64 // each writer has its first batch from the start
+	claimed.Store(int64(l.made + len(l.writers)*l.Batch))
+	claim := func() int { return int(claimed.Add(int64(l.Batch))) - l.Batch }
 	end := l.made + n
 	group, ctx := errgroup.WithContext(ctx)
 	start := time.Now()
-	for _, w := range l.writers {
+	for i, w := range l.writers {
 		w.timing = Timing{}
 		group.Go(func() error {
-			for {
-				first := int(claimed.Add(int64(l.Batch))) - l.Batch
-				if first >= end {
-					return nil
-				}
+			for first := l.made + i*l.Batch; first < end; first = claim() {
 				if err := l.insertBatch(ctx, w, first, min(l.Batch, end-first)); err != nil {
 					return err
 				}
 			}
+			return nil
 		})
 	}
 	err := group.Wait()
