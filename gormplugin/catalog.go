@@ -12,36 +12,6 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// A catalog asks one engine about a table. GORM's migrator would miss SQLite's
-// rowid keys and UNIQUE constraints, and cannot tell a partial index.
-type catalog struct {
-	columns string // yields name, type, whether it auto-increments, whether it is NOT NULL
-	unique  string // yields index, column; the column is NULL for an expression
-}
-
-var catalogs = map[string]catalog{
-	"mysql": {
-		columns: `SELECT column_name, column_type, extra LIKE '%auto_increment%', is_nullable = 'NO' FROM information_schema.columns
-			WHERE table_schema = COALESCE(NULLIF(@schema, ''), DATABASE()) AND table_name = @table`,
-		unique: `SELECT index_name, column_name FROM information_schema.statistics
-			WHERE table_schema = COALESCE(NULLIF(@schema, ''), DATABASE()) AND table_name = @table AND non_unique = 0`,
-	},
-	"postgres": {
-		columns: `SELECT attname, CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END,
-				attidentity <> '' OR COALESCE(pg_get_expr(adbin, adrelid) LIKE 'nextval(%', false), attnotnull
-			FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-			WHERE attrelid = to_regclass(@quoted) AND attnum > 0 AND NOT attisdropped`,
-		unique: `SELECT indexrelid::text, attname FROM pg_index CROSS JOIN generate_series(0, indnkeyatts - 1) AS n
-			LEFT JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[n])
-			WHERE indrelid = to_regclass(@quoted) AND indisunique AND indpred IS NULL`,
-	},
-	"sqlite": {
-		columns: `SELECT name, type, pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(@table) WHERE origin = 'pk'), "notnull"
-			FROM pragma_table_info(@table)`,
-		unique: `SELECT i.name, c.name FROM pragma_index_list(@table) i, pragma_index_info(i.name) c WHERE i."unique" AND NOT i.partial`,
-	},
-}
-
 // A liveColumn is a column as the database has it.
 type liveColumn struct {
 	dataType               string // in lower case, with its length
@@ -51,7 +21,7 @@ type liveColumn struct {
 // liveColumns returns the columns of the statement's table, by name in lower case.
 func liveColumns(stmt *gorm.Statement) (map[string]liveColumn, error) {
 	columns := map[string]liveColumn{}
-	return columns, askCatalog(stmt, catalogs[stmt.Name()].columns, func(rows *sql.Rows) error {
+	return columns, askCatalog(stmt, engineOf(stmt).columnsQuery, func(rows *sql.Rows) error {
 		var name string
 		var c liveColumn
 		err := rows.Scan(&name, &c.dataType, &c.autoIncrement, &c.notNull)
@@ -64,7 +34,7 @@ func liveColumns(stmt *gorm.Statement) (map[string]liveColumn, error) {
 // liveUniqueKeys returns the table's unique indexes on plain columns and all rows.
 func liveUniqueKeys(stmt *gorm.Statement) ([]uniqueKey, error) {
 	indexes := map[string][]string{}
-	err := askCatalog(stmt, catalogs[stmt.Name()].unique, func(rows *sql.Rows) error {
+	err := askCatalog(stmt, engineOf(stmt).uniqueQuery, func(rows *sql.Rows) error {
 		var index string
 		var column sql.NullString
 		err := rows.Scan(&index, &column)

@@ -107,9 +107,9 @@ func (c *checker) column(column *gormkey.Column, assigned bool) (err error) {
 	case len(table) == 0:
 		c.report("the table %s does not exist; run your migrations first", column.Schema.Table)
 	case !exists:
-		c.report("the column %s of %s does not exist; add it as %s", name, column, f.column(stmt.Name()))
-	case !f.fits(stmt.Name(), live.dataType):
-		c.report("%s is %s, but %s is stored as %s; %s", name, live.dataType, column, f.column(stmt.Name()), retype(stmt, column, f, live))
+		c.report("the column %s of %s does not exist; add it as %s", name, column, f.column(engineOf(stmt)))
+	case !f.fits(engineOf(stmt), live.dataType):
+		c.report("%s is %s, but %s is stored as %s; %s", name, live.dataType, column, f.column(engineOf(stmt)), retype(stmt, column, f, live))
 	case live.autoIncrement && assigned:
 		c.report("%s is auto-increment, so an insert without a key would take the one after the latest, which a generator may issue too; %s",
 			name, stopAutoIncrement(stmt, column, live))

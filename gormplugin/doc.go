@@ -3,7 +3,7 @@
 // A primary key of type [sqltypes.UUID] or [sqltypes.UUIDText] gets a UUIDv7,
 // and one of type [sqltypes.Snowflake] a Snowflake. Any other field opts in with
 // a tag: `keywright:"uuidv7"`, "uuidv4", "snowflake", or the name of a
-// [Generator]. `keywright:"-"` opts out.
+// [NamedGenerator]. `keywright:"-"` opts out.
 //
 // Keys are assigned before the transaction begins and before the model's
 // hooks, for structs, slices, maps and associations. A key that is set is never

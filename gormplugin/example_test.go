@@ -43,7 +43,7 @@ func Example() {
 }
 
 func ExampleNamedFunc() {
-	plugin := gormplugin.New(gormplugin.Config{Generators: []gormplugin.Generator{
+	plugin := gormplugin.New(gormplugin.Config{Generators: []gormplugin.NamedGenerator{
 		gormplugin.NamedFunc("ulid", ulid.Make),
 		gormplugin.NamedFunc("ksuid", ksuid.New),
 		gormplugin.NamedFunc("xid", xid.New),

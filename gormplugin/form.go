@@ -69,22 +69,22 @@ func sample(t reflect.Type) any {
 }
 
 // fits reports whether a column stores the form whole, and gives it back unchanged.
-func (f form) fits(engine, dataType string) bool {
+func (f form) fits(e engine, dataType string) bool {
 	name, rest, _ := strings.Cut(dataType, "(")
 	digits, _, _ := strings.Cut(rest, ")")
 	length, _ := strconv.Atoi(digits)
-	if engine == "sqlite" { // which enforces no length
+	if e.sizeless {
 		length = 0
 	}
 	isText := strings.Contains(name, "char") || strings.Contains(name, "text") || strings.Contains(name, "clob")
 	long := length == 0 || length >= f.size
 	switch {
 	case name == "uuid":
-		return f.uuid && (f.kind == textForm || engine != "mysql") // MariaDB reads a parameter as text
+		return f.uuid && (f.kind == textForm || e.nativeUUID || e.sizeless)
 	case f.kind == textForm:
 		return isText && long
 	case f.kind == integerForm:
-		return strings.HasPrefix(name, "bigint") || strings.Contains(name, "int") && (engine == "sqlite" || f.size < 8)
+		return strings.HasPrefix(name, "bigint") || strings.Contains(name, "int") && (e.sizeless || f.size < 8)
 	case name == "binary": // which pads
 		return length == 0 || f.size == 0 || length == f.size
 	}
@@ -92,20 +92,18 @@ func (f form) fits(engine, dataType string) bool {
 }
 
 // column returns the type that suits the form best.
-func (f form) column(engine string) string {
+func (f form) column(e engine) string {
 	switch {
 	case f.kind == integerForm:
 		return "BIGINT"
-	case engine == "postgres" && f.uuid:
+	case e.nativeUUID && f.uuid:
 		return "uuid"
-	case f.kind == textForm && (engine == "sqlite" || f.size == 0):
+	case f.kind == textForm && (e.sizeless || f.size == 0):
 		return "TEXT"
 	case f.kind == textForm:
 		return fmt.Sprintf("VARCHAR(%d)", f.size)
-	case engine == "postgres":
-		return "bytea"
-	case engine == "sqlite":
-		return "BLOB"
+	case e.bytesType != "":
+		return e.bytesType
 	}
 	return fmt.Sprintf("BINARY(%d)", f.size)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/keywright/keywright/sqltypes"
 )
 
-// A Generator is a source of keys with a name, for [Config.Generators].
-type Generator struct {
+// A NamedGenerator is a source of keys with a name, for [Config.Generators].
+type NamedGenerator struct {
 	name   string
 	key    reflect.Type
 	source source // nil where there is no generator behind the name
@@ -24,8 +24,8 @@ type Generator struct {
 // If K is a declared type such as ulid.ULID, rather than int64 or string, a
 // primary key of that type needs no tag: it takes the first generator of K.
 // K must be an integer, a string, or an array with Value and Scan methods.
-func Named[K comparable](name string, g keys.Generator[K]) Generator {
-	named := Generator{name: name, key: reflect.TypeFor[K]()}
+func Named[K comparable](name string, g keys.Generator[K]) NamedGenerator {
+	named := NamedGenerator{name: name, key: reflect.TypeFor[K]()}
 	if g != nil {
 		named.source = &typedSource[K]{generator: g}
 	}
@@ -33,7 +33,7 @@ func Named[K comparable](name string, g keys.Generator[K]) Generator {
 }
 
 // NamedFunc is [Named] for a function that returns a new key, such as ulid.Make.
-func NamedFunc[K comparable](name string, next func() K) Generator {
+func NamedFunc[K comparable](name string, next func() K) NamedGenerator {
 	if next == nil {
 		return Named[K](name, nil)
 	}
@@ -52,11 +52,11 @@ func (f funcGenerator[K]) Fill(_ context.Context, dst []K) error {
 }
 
 // builtIn lists UUIDv7 before UUIDv4, which makes it the default for a UUID.
-func builtIn(snowflake keys.Generator[sqltypes.Snowflake]) []Generator {
-	return []Generator{Named("uuidv7", keys.UUIDv7()), Named("uuidv4", keys.UUIDv4()), Named("snowflake", snowflake)}
+func builtIn(snowflake keys.Generator[sqltypes.Snowflake]) []NamedGenerator {
+	return []NamedGenerator{Named("uuidv7", keys.UUIDv7()), Named("uuidv4", keys.UUIDv4()), Named("snowflake", snowflake)}
 }
 
-func validate(generators []Generator) error {
+func validate(generators []NamedGenerator) error {
 	taken := append(names(builtIn(nil)), "", gormkey.OptOut)
 	for _, g := range generators {
 		switch {
@@ -74,7 +74,7 @@ func validate(generators []Generator) error {
 	return nil
 }
 
-func names(generators []Generator) []string {
+func names(generators []NamedGenerator) []string {
 	all := make([]string, len(generators))
 	for i, g := range generators {
 		all[i] = g.name

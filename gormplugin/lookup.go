@@ -110,9 +110,8 @@ func (u *upsert) match(stmt *gorm.Statement, sent inserted, rows []int, unique [
 				continue
 			}
 			one := u.selectKeys(i*len(unique)+k, append(conditions, key.where...))
-			if stmt.Name() == "mysql" {
-				// A transaction's snapshot can be older than the row that it conflicted with.
-				one = gorm.Expr("(? LOCK IN SHARE MODE)", one)
+			if wrap := engineOf(stmt).freshRead; wrap != "" {
+				one = gorm.Expr(wrap, one)
 			}
 			selects = append(selects, one)
 		}

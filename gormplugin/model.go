@@ -73,7 +73,7 @@ func (p *Plugin) learn(s *schema.Schema) *model {
 	}
 }
 
-func (m *model) add(field *schema.Field, generators []Generator, foreign bool) error {
+func (m *model) add(field *schema.Field, generators []NamedGenerator, foreign bool) error {
 	tag := field.Tag.Get(gormkey.Tag)
 	// GORM copies the keys' tags into the unnamed struct of a join table.
 	tagged := tag != "" && tag != gormkey.OptOut && (!foreign || field.Schema.ModelType.Name() != "")
@@ -86,7 +86,7 @@ func (m *model) add(field *schema.Field, generators []Generator, foreign bool) e
 	}
 
 	fieldType := field.IndirectFieldType
-	found := slices.IndexFunc(generators, func(g Generator) bool {
+	found := slices.IndexFunc(generators, func(g NamedGenerator) bool {
 		if tagged {
 			return g.name == tag
 		}
@@ -121,7 +121,7 @@ func (m *model) add(field *schema.Field, generators []Generator, foreign bool) e
 }
 
 // isDefaultFor reports whether a field of type t holds g's keys without a tag saying so.
-func (g Generator) isDefaultFor(t reflect.Type) bool {
+func (g NamedGenerator) isDefaultFor(t reflect.Type) bool {
 	if t == reflect.TypeFor[sqltypes.UUIDText]() {
 		t = reflect.TypeFor[sqltypes.UUID]()
 	}

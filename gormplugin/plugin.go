@@ -23,7 +23,7 @@ type Config struct {
 	// same database, so shards must share one Plugin or one generator.
 	// Default: no lease.
 	Lease bool
-	// Namespace is the set of nodes to lease from. Default: the registry's.
+	// Namespace is the set of nodes to lease from. Default "default".
 	Namespace string
 	// Layout is the leased generator's layout. Default: the default layout.
 	Layout keys.Layout
@@ -35,7 +35,7 @@ type Config struct {
 	Snowflake keys.Generator[sqltypes.Snowflake]
 
 	// Generators are further generators, from [Named]. Default: none.
-	Generators []Generator
+	Generators []NamedGenerator
 }
 
 // A Plugin is a [gorm.Plugin]. It may be registered with several databases,
@@ -45,7 +45,7 @@ type Plugin struct {
 	models atomic.Pointer[map[*schema.Schema]*model] // copied on write: every statement reads it
 
 	mu         sync.Mutex
-	generators []Generator // nil until the first Initialize
+	generators []NamedGenerator // nil until the first Initialize
 	leased     *keys.Snowflake
 	closed     bool
 }
@@ -87,8 +87,8 @@ func (p *Plugin) start(db *gorm.DB) error {
 		return nil
 	case config.Lease && config.Snowflake != nil:
 		return errors.New("both Lease and Snowflake are set; choose one")
-	case !config.Lease && (config.Namespace != "" || config.Layout != keys.Layout{}):
-		return errors.New("a Namespace or a Layout needs Lease; set it, or configure your own generator")
+	case !config.Lease && (config.Namespace != "" || config.Layout != keys.Layout{} || config.Logger != nil):
+		return errors.New("a Namespace, a Layout or a Logger needs Lease; set it, or configure your own generator")
 	}
 	if err := validate(config.Generators); err != nil {
 		return err

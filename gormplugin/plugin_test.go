@@ -15,7 +15,7 @@ import (
 	"github.com/keywright/keywright/sqltypes"
 )
 
-func using(t *testing.T, generators ...gormplugin.Generator) *gorm.DB {
+func using(t *testing.T, generators ...gormplugin.NamedGenerator) *gorm.DB {
 	t.Helper()
 	db := dryRun()
 	if err := db.Use(gormplugin.New(gormplugin.Config{Generators: generators})); err != nil {
@@ -24,7 +24,7 @@ func using(t *testing.T, generators ...gormplugin.Generator) *gorm.DB {
 	return db
 }
 
-func constant[K comparable](name string, key K) gormplugin.Generator {
+func constant[K comparable](name string, key K) gormplugin.NamedGenerator {
 	return gormplugin.NamedFunc(name, func() K { return key })
 }
 
@@ -36,14 +36,14 @@ func wantError(t *testing.T, err, sentinel error, phrase string) {
 }
 
 func TestBadConfig(t *testing.T) {
-	one := func(g ...gormplugin.Generator) gormplugin.Config { return gormplugin.Config{Generators: g} }
+	one := func(g ...gormplugin.NamedGenerator) gormplugin.Config { return gormplugin.Config{Generators: g} }
 	for phrase, config := range map[string]gormplugin.Config{
 		"choose one":           {Lease: true, Snowflake: &keys.Snowflake{}},
 		"needs Lease":          {Namespace: "shop"},
 		"to lease from":        {Lease: true},
 		`"uuidv7" is reserved`: one(constant("uuidv7", 1)),
 		`"-" is reserved`:      one(constant("-", 1)),
-		`"" is reserved`:       one(gormplugin.Generator{}),
+		`"" is reserved`:       one(gormplugin.NamedGenerator{}),
 		`"twice" is reserved`:  one(constant("twice", 1), constant("twice", 2)),
 		`"none" is nil`:        one(gormplugin.NamedFunc[int]("none", nil)),
 		"makes struct":         one(constant("pair", struct{ A, B int }{})),

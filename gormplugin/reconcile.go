@@ -29,7 +29,7 @@ func (u *upsert) reconcile(stmt *gorm.Statement) error {
 			return err
 		}
 	}
-	if conflict, _ := onConflict(stmt); conflict.DoNothing && !returning && stmt.Name() != "mysql" && stmt.RowsAffected == int64(u.rows.Len) {
+	if conflict, _ := onConflict(stmt); conflict.DoNothing && !returning && !engineOf(stmt).duplicateKey && stmt.RowsAffected == int64(u.rows.Len) {
 		return nil // all were inserted; in any other case the count can mislead
 	}
 

@@ -30,7 +30,7 @@ func target(stmt *gorm.Statement) (key uniqueKey, binding bool) {
 		key.columns = append(key.columns, column.Name)
 	}
 	key.where = slices.Clone(conflict.TargetWhere.Exprs)
-	if stmt.Name() == "mysql" {
+	if engineOf(stmt).duplicateKey {
 		return uniqueKey{columns: key.columns}, false
 	}
 	return key, len(key.columns) > 0 && conflict.OnConstraint == ""
@@ -67,7 +67,7 @@ func uniqueKeys(stmt *gorm.Statement) []uniqueKey {
 			continue
 		}
 		key := uniqueKey{columns: columnsOf(index)}
-		if index.Where != "" && stmt.Name() != "mysql" { // which has no partial indexes
+		if index.Where != "" && !engineOf(stmt).duplicateKey { // MySQL has no partial indexes
 			key.where = []clause.Expression{gorm.Expr(index.Where)}
 		}
 		add(key)

@@ -129,7 +129,7 @@ func (u *upsert) spare(stmt *gorm.Statement, name string, fresh []any) {
 	}
 	excluded := clause.Column{Table: "excluded", Name: name}
 	var proposed any = excluded
-	if stmt.Name() == "mysql" {
+	if engineOf(stmt).duplicateKey {
 		proposed = gorm.Expr("VALUES(?)", clause.Column{Name: name})
 	}
 	stored := clause.Column{Table: clause.CurrentTable, Name: name}

@@ -10,10 +10,10 @@ import (
 var (
 	// ErrClosed is the answer of a generator after Close.
 	ErrClosed = errors.New("keys: the generator is closed")
-	// ErrUnavailable means that the reserved time is used up, and the registry
-	// has not confirmed more. It comes with the registry's last error, and
-	// passes by itself once the registry answers.
-	ErrUnavailable = errors.New("keys: the reserved time is used up and the registry has not confirmed more")
+	// ErrUnavailable means that the reserved time or numbers are used up, and
+	// the server has not confirmed more. It comes with the last error from the
+	// server, and passes by itself once that answers.
+	ErrUnavailable = errors.New("keys: the reservation is used up and no more was confirmed")
 	// ErrClockBehind matches every [*ClockError].
 	ErrClockBehind = errors.New("keys: the clock is behind")
 	// ErrOutsideLayout means that a time is before the layout's epoch or after its end.

@@ -17,7 +17,7 @@ import (
 // replaces the default of [SnowflakeConfig.Window].
 type Registry interface {
 	// Acquire takes a node that has no live holder, and whose mark is not beyond
-	// c.Now plus c.Lead. It gives the node a new random token, and raises its
+	// c.Now plus c.MaxLead. It gives the node a new random token, and raises its
 	// mark to c.Until.
 	Acquire(ctx context.Context, c Claim) (Lease, error)
 	// Extend raises the mark to c.Until, never lowering it, and renews the lease.
@@ -39,8 +39,8 @@ type Claim struct {
 	Steady bool
 	// Until is the mark that it asks for.
 	Until time.Time
-	// Lead is how far its keys may run ahead of its clock.
-	Lead time.Duration
+	// MaxLead is how far its keys may run ahead of its clock.
+	MaxLead time.Duration
 	// Window is how long the lease is to live, by the registry's clock.
 	Window time.Duration
 }

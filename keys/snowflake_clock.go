@@ -92,7 +92,7 @@ func (g *Snowflake) explain(s stall) error {
 	case s.registry && g.registryErr != nil:
 		return fmt.Errorf("%w: %w", ErrUnavailable, g.registryErr)
 	case s.registry:
-		return fmt.Errorf("%w; check that it is up, and that its pool has a free connection", ErrUnavailable)
+		return fmt.Errorf("%w; check that the registry is up, and that its pool has a free connection", ErrUnavailable)
 	case g.config.FreshNode && g.registryErr != nil:
 		return fmt.Errorf("%w; no fresh node was to be had: %w", &ClockError{Behind: s.behind}, g.registryErr)
 	}

@@ -16,7 +16,8 @@ type SnowflakeConfig struct {
 	Layout Layout
 	// Window is the time reserved ahead, and the life of the lease. It is renewed
 	// three times in a window, so at least two thirds of it remain when an outage
-	// begins. After a crash the node is out of use for as long. Default 1 min.
+	// begins. After a crash the node is out of use for as long. Default 1 min,
+	// or 3 s with a state file.
 	Window time.Duration
 	// MaxWait is the longest that a call waits while the generator issues
 	// nothing. Waiting for one's turn at full speed does not count. Default 2 s.

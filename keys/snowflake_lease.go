@@ -56,7 +56,7 @@ func (g *Snowflake) claim(now time.Time, position int64) Claim {
 	lead := min(max(g.format.timeOf(g.format.tickOf(position)).Sub(now), 0), g.config.MaxLead)
 	return Claim{
 		Layout: g.config.Layout, Now: now, Steady: g.originBy(now).Sub(g.trusted).Abs() < steadyWithin,
-		Until: now.Add(lead + g.config.Window), Lead: g.config.MaxLead, Window: g.config.Window,
+		Until: now.Add(lead + g.config.Window), MaxLead: g.config.MaxLead, Window: g.config.Window,
 	}
 }
 

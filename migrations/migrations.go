@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/keywright/keywright/internal/dialect"
 )
 
 //go:embed mysql postgres sqlite
@@ -83,8 +85,11 @@ func Status(ctx context.Context, db *sql.DB) (applied, available int64, err erro
 }
 
 // SQL returns the migrations in goose's format, for a team that runs its own
-// tool. The engine is "mysql" (MariaDB too), "postgres" or "sqlite".
+// tool. The engine is "mysql", "mariadb", "postgres" or "sqlite".
 func SQL(engine string) (fs.FS, error) {
+	if engine == "mariadb" {
+		engine = dialect.MySQL.Name
+	}
 	if info, err := fs.Stat(files, engine); err != nil || !info.IsDir() || engine == "." {
 		return nil, fmt.Errorf("migrations: there is no engine %.64q; use mysql, postgres or sqlite", engine)
 	}

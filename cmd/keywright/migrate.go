@@ -101,7 +101,7 @@ func newMigrateSQLCommand() *cobra.Command {
   keywright migrate sql mysql --dir db/keywright`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			files, err := migrations.SQL(strings.Replace(args[0], "mariadb", "mysql", 1))
+			files, err := migrations.SQL(args[0])
 			if err != nil {
 				return err
 			}

@@ -93,7 +93,7 @@ func (r *Registry) join(ctx context.Context, layout keys.Layout) (Header, error)
 // freeNodes returns up to limit of the lowest nodes that the caller may take. It
 // prefers those whose mark the clock has passed, which leave the whole lead for bursts.
 func (r *Registry) freeNodes(c keys.Claim, h Header, s Snapshot, first, last, limit int) ([]Node, error) {
-	reach := c.Now.Add(c.Lead)
+	reach := c.Now.Add(c.MaxLead)
 	if r.config.WaitOut {
 		reach = reach.Add(c.Window + time.Microsecond)
 	}

@@ -41,7 +41,7 @@ var oneNode = keys.NodeRange{First: 7, Count: 1}
 // admits every mark that a check makes, so that the floor shows what was stored.
 func claim(ahead, life time.Duration) keys.Claim {
 	now := time.Now()
-	return keys.Claim{Now: now, Until: now.Add(ahead), Lead: 24 * time.Hour, Window: life}
+	return keys.Claim{Now: now, Until: now.Add(ahead), MaxLead: 24 * time.Hour, Window: life}
 }
 
 func (s *suite) acquire(r keys.Registry, c keys.Claim) keys.Lease {
@@ -62,7 +62,7 @@ func (s *suite) extend(r keys.Registry, l keys.Lease, c keys.Claim) keys.Lease {
 func (s *suite) afterExpiry(r keys.Registry, lead time.Duration) (keys.Lease, error) {
 	for deadline := time.Now().Add(maxExpiry); ; time.Sleep(100 * time.Millisecond) {
 		c := claim(time.Minute, long)
-		c.Lead = lead
+		c.MaxLead = lead
 		l, err := r.Acquire(s.Context(), c)
 		if !errors.Is(err, keys.ErrNodesHeld) || time.Now().After(deadline) {
 			return l, err

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/keywright/keywright/internal/dialect"
+	"github.com/keywright/keywright/keys"
 )
 
 // A counter is one row of keywright_sequences. Its column "reserved" is a bound
@@ -115,10 +116,10 @@ func (c *counter) unavailable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return c.tooSlow()
 	}
-	return fmt.Errorf("%w: %.64q: %w", ErrUnavailable, c.name, err)
+	return fmt.Errorf("%w: the sequence %.64q: %w", keys.ErrUnavailable, c.name, err)
 }
 
 func (c *counter) tooSlow() error {
-	return fmt.Errorf("%w: %.64q got no answer within MaxWait; if this call is inside a transaction that holds "+
-		"the pool's last connection or SQLite's write lock, take the number before the transaction or use a larger Block", ErrUnavailable, c.name)
+	return fmt.Errorf("%w: the sequence %.64q got no answer within MaxWait; if this call is inside a transaction that holds "+
+		"the pool's last connection or SQLite's write lock, take the number before the transaction or use a larger Block", keys.ErrUnavailable, c.name)
 }

@@ -7,11 +7,9 @@ import (
 	"github.com/keywright/keywright/internal/dialect"
 )
 
-// Test for these with [errors.Is]. A closed [Sequence] returns keys.ErrClosed.
+// Test for these with [errors.Is]. Like other generators, a [Sequence] also
+// returns keys.ErrUnavailable and keys.ErrClosed.
 var (
-	// ErrUnavailable means that no numbers are left in memory and the database
-	// has not confirmed more. It passes by itself once the database answers.
-	ErrUnavailable = errors.New("sequence: no numbers are left and the database has not confirmed more")
 	// ErrExhausted means that the numbers would pass 2^63-1.
 	ErrExhausted = errors.New("sequence: the numbers are used up")
 	// ErrMismatch means that the name is in use with another stride, offset or key type.

@@ -115,7 +115,7 @@ func (s *Sequence) wait(ctx context.Context, w *waiter) (err error) {
 	case <-s.life.Done():
 		err = keys.ErrClosed
 	case <-ctx.Done():
-		err = fmt.Errorf("%w: %.64q: %w", ErrUnavailable, s.config.Name, ctx.Err())
+		err = fmt.Errorf("%w: the sequence %.64q: %w", keys.ErrUnavailable, s.config.Name, ctx.Err())
 	case <-time.After(s.config.MaxWait):
 		err = s.counter.tooSlow()
 	}

@@ -1,9 +1,13 @@
 // Package sqlregistry leases Snowflake nodes from MySQL, MariaDB, PostgreSQL or
 // SQLite, in the tables that package migrations creates.
 //
-// Each request is a single statement that commits by itself. Nothing depends on
-// the session, so it works through PgBouncer and on a pool of one connection.
+// Each statement commits by itself and nothing depends on the session,
+// so it works through PgBouncer and on a pool of one connection.
 // The pool must reach the primary, and no lagging replica.
+//
+//	err := migrations.Up(ctx, db)
+//	registry, err := sqlregistry.New(ctx, db, sqlregistry.Config{})
+//	gen, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
 //
 // Leases expire by the server's clock. A process whose own clock is more than a
 // minute off from it is refused with [keys.ErrClockSkew].

@@ -37,7 +37,7 @@ func want(t *testing.T, err, want error) {
 func freshPrefix() string { return "/keywright-test/" + rand.Text() }
 
 func claim(now time.Time) keys.Claim {
-	return keys.Claim{Now: now, Until: now.Add(time.Minute), Lead: time.Second, Window: time.Minute}
+	return keys.Claim{Now: now, Until: now.Add(time.Minute), MaxLead: time.Second, Window: time.Minute}
 }
 
 func dialEtcd(t *testing.T, address string) *clientv3.Client {

@@ -39,7 +39,7 @@ func TestDatabaseOfMigration1(t *testing.T) {
 
 	registry, err := sqlregistry.New(ctx, db, sqlregistry.Config{Namespace: "orders", Nodes: keys.NodeRange{Count: 1}})
 	must(t, err)
-	claim := keys.Claim{Now: time.Now(), Until: time.Now(), Window: time.Minute, Lead: 1 << 60}
+	claim := keys.Claim{Now: time.Now(), Until: time.Now(), Window: time.Minute, MaxLead: 1 << 60}
 	_, err = registry.Acquire(ctx, claim)
 	want(t, "the refusal of another layout", errors.Is(err, keys.ErrLayoutMismatch), true, nil)
 	claim.Layout, err = keys.ParseLayout("twitter")

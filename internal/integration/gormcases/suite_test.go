@@ -86,7 +86,7 @@ type env struct {
 func newEnv(t *testing.T, engine testdb.Engine) *env {
 	e := &env{T: t, db: testdb.GORM(t, engine.DSN(t))}
 	e.bare = e.reopen(&gorm.Config{})
-	e.plugin = gormplugin.New(gormplugin.Config{Lease: true, Generators: []gormplugin.Generator{
+	e.plugin = gormplugin.New(gormplugin.Config{Lease: true, Generators: []gormplugin.NamedGenerator{
 		gormplugin.NamedFunc("ulid", ulid.Make),
 		gormplugin.NamedFunc("ksuid", ksuid.New),
 		gormplugin.NamedFunc("xid", xid.New),

@@ -48,7 +48,7 @@ func Example_sequence() {
 	defer tickets.Close()
 
 	must(db.Use(gormplugin.New(gormplugin.Config{
-		Generators: []gormplugin.Generator{gormplugin.Named("tickets", tickets)},
+		Generators: []gormplugin.NamedGenerator{gormplugin.Named("tickets", tickets)},
 	})))
 	var ticket Ticket
 	must(db.Create(&ticket).Error)

@@ -202,7 +202,7 @@ func TestALostReplySkipsANumberAndHoldsNoLock(t *testing.T) {
 		eventually(t, "the commit", func() bool { return stored(t, db, "SELECT reserved FROM keywright_sequences")[0] == 2 })
 		wantNumbers(t, take(t, direct, 1), 3)
 		r.stop()
-		wantError(t, <-result, sequence.ErrUnavailable)
+		wantError(t, <-result, keys.ErrUnavailable)
 		wantNumbers(t, take(t, direct, 1), 4)
 	})
 }

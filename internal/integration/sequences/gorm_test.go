@@ -31,7 +31,7 @@ func withTickets(t *testing.T, e testdb.Engine, conns int, config sequence.Confi
 	check(t, migrations.Up(t.Context(), pool))
 	tickets, err := keys.RoundRobin(open(t, pool, config))
 	check(t, err)
-	check(t, db.Use(gormplugin.New(gormplugin.Config{Generators: []gormplugin.Generator{gormplugin.Named("tickets", tickets)}})))
+	check(t, db.Use(gormplugin.New(gormplugin.Config{Generators: []gormplugin.NamedGenerator{gormplugin.Named("tickets", tickets)}})))
 	check(t, db.AutoMigrate(&Ticket{}))
 	return db, pool
 }
@@ -54,7 +54,7 @@ func TestThePluginInsideATransaction(t *testing.T) {
 			refusal = tx.Create(&Ticket{}).Error // the block is used up, and no other can be had
 			return nil
 		}))
-		wantError(t, refusal, sequence.ErrUnavailable)
+		wantError(t, refusal, keys.ErrUnavailable)
 		if !strings.Contains(refusal.Error(), "before the transaction") {
 			t.Errorf("the error names no remedy: %v", refusal)
 		}

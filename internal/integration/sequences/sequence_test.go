@@ -122,7 +122,7 @@ func TestTheNextBlockComesEarlyAndOutlastsAnOutage(t *testing.T) {
 		exec(t, db, "ALTER TABLE keywright_sequences RENAME TO away")
 		wantNumbers(t, take(t, s, 15), upTo(20)[5:]...)
 		_, err := s.Next(t.Context())
-		wantError(t, err, sequence.ErrUnavailable)
+		wantError(t, err, keys.ErrUnavailable)
 		exec(t, db, "ALTER TABLE away RENAME TO keywright_sequences")
 		wantNumbers(t, take(t, s, 1), 21)
 	})
@@ -137,7 +137,7 @@ func TestANumberWhoseCommitFailsIsNotIssued(t *testing.T) {
 	defer func() { _ = reader.Rollback() }()
 	check(t, reader.QueryRowContext(t.Context(), "SELECT reserved FROM keywright_sequences").Scan(new(int)))
 	_, err = s.Next(t.Context())
-	wantError(t, err, sequence.ErrUnavailable)
+	wantError(t, err, keys.ErrUnavailable)
 }
 
 func TestWaitsEnd(t *testing.T) {

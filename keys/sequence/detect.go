@@ -1,0 +1,24 @@
+package sequence
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/keywright/keywright/internal/dialect"
+)
+
+// detect returns the dialect of a database that has the table.
+func detect(ctx context.Context, db *sql.DB, table string) (*dialect.Dialect, error) {
+	d, err := dialect.Detect(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("sequence: %w", err)
+	}
+	err = dialect.Retry(ctx, func() error {
+		return db.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+table+" WHERE 1 = 0").Scan(new(int))
+	})
+	if err != nil {
+		return nil, failed("read "+table, err)
+	}
+	return d, nil
+}
