@@ -131,7 +131,7 @@ func (p postgres) withExtension(ctx context.Context, name string, f func(tx *sql
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // a lost connection rolls back too
+	defer tx.Rollback()                                //nolint:errcheck // a lost connection rolls back too
 	create := "CREATE EXTENSION IF NOT EXISTS " + name //nolint:gosec // our own names
 	if p.s.ownSchema {
 		create += " SCHEMA " + p.s.schema
