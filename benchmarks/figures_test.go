@@ -117,6 +117,24 @@ func TestEachWriterHasItsOwnNode(t *testing.T) {
 	})
 }
 
+func TestReadsRunOnFreshStatistics(t *testing.T) {
+	t.Parallel()
+	address := testdb.MySQL.DSN(t)
+	db := testdb.Connect(t, address)
+	c := small(limitedUser(t, address, true), 300, "uuidv4") // which keeps the table in this database
+	// Churn announces itself right after the reads.
+	c.Repeat, c.Reads, c.Churn = 2, true, 1
+	rows := -1
+	c.Progress = func(task string, _ float64) {
+		if strings.HasSuffix(task, "churn") && rows < 0 {
+			rows = ask[int](t, db, "SELECT n_rows FROM mysql.innodb_table_stats WHERE database_name = DATABASE()")
+		}
+	}
+	if measure(t, c); rows < c.Rows/2 {
+		t.Errorf("the first repetition's reads were planned for %d rows of %d", rows, c.Rows)
+	}
+}
+
 func TestLanesKeepInnoDBFullUnderAFleet(t *testing.T) {
 	t.Parallel()
 	c := small(testdb.MySQL.DSN(t), 30_000, "snowflake", "snowflake-lanes")

@@ -141,9 +141,18 @@ func (*innodb) Splits(run *results.Run) {
 	}
 }
 
-// Settle waits for purge, which has no completion to wait on: it has finished
-// once the buffer pool stops changing. A busy server never gets there.
-func (p *innodb) Settle(ctx context.Context, _ Table) error {
+// Settle analyzes too: with the empty table's statistics, MySQL sorts every row
+// to find the newest.
+func (p *innodb) Settle(ctx context.Context, t Table) error {
+	if err := p.awaitPurge(ctx); err != nil {
+		return err
+	}
+	return p.analyze(ctx, t)
+}
+
+// awaitPurge has no completion to wait on: purge has finished once the buffer
+// pool stops changing. A busy server never gets there.
+func (p *innodb) awaitPurge(ctx context.Context) error {
 	const name, pause, tries = "Innodb_buffer_pool_write_requests", 200 * time.Millisecond, 15
 	last := int64(-1)
 	for range tries {
