@@ -159,7 +159,7 @@ func (f nodesFixture) oneKey(layout string) int64 {
 // leaveMark has a holder use the node up to the given time.
 func (f nodesFixture) leaveMark(mark time.Time) {
 	f.Helper()
-	l, err := f.registry.Acquire(f.Context(), keys.Claim{Now: time.Now(), Until: mark, Lead: 1000 * time.Hour, Window: time.Minute})
+	l, err := f.registry.Acquire(f.Context(), keys.Claim{Now: time.Now(), Until: mark, MaxLead: 1000 * time.Hour, Window: time.Minute})
 	nodesMust(f.T, err)
 	nodesMust(f.T, f.registry.Release(f.Context(), l, mark))
 }
