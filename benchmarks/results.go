@@ -1,6 +1,8 @@
 package benchmarks
 
 import (
+	"bytes"
+	"errors"
 	"io"
 
 	"github.com/keywright/keywright/benchmarks/internal/report"
@@ -23,4 +25,16 @@ func ReadResults(r io.Reader) (*Results, error) {
 func Formats() []string { return report.Formats() }
 
 // Write writes the results as table, json, csv, markdown or html.
-func (r *Results) Write(w io.Writer, format string) error { return report.Write(w, r.file, format) }
+func (r *Results) Write(w io.Writer, format string) error {
+	if r.file == nil {
+		return errors.New("these results are empty; get them from Run or ReadResults")
+	}
+	return report.Write(w, r.file, format)
+}
+
+// MarshalJSON returns the json format.
+func (r *Results) MarshalJSON() ([]byte, error) {
+	var b bytes.Buffer
+	err := r.Write(&b, "json")
+	return b.Bytes(), err
+}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/keywright/keywright/benchmarks"
+	"github.com/keywright/keywright/internal/dsn"
 )
 
 func newBenchCommand() *cobra.Command {
@@ -25,8 +26,9 @@ func newBenchCommand() *cobra.Command {
 		Short: "Measure what each kind of key costs on your database",
 		Long: `Fill one table for each kind of key, and read splits, fill and sizes from the engine.
 
-Without --dsn it runs on embedded SQLite. On a server it works only in tables that it
-creates under a fresh name, and removes them afterwards, also on an error or Ctrl-C.`,
+Without --dsn or $KEYWRIGHT_DSN it runs on embedded SQLite. On a server it works only in
+tables that it creates under a fresh name, and removes them afterwards, also on an error
+or Ctrl-C.`,
 		Example: `  keywright bench
   keywright bench --dsn mysql://user:password@localhost/db --report report.html
   keywright bench --keys snowflake,snowflake-lanes,uuidv7 --writers 1,16 --replay
@@ -91,6 +93,10 @@ func runBench(cmd *cobra.Command, config benchmarks.Config, output reportOutput)
 	}
 	if address := os.Getenv("KEYWRIGHT_DSN"); address != "" && len(config.DSNs) == 0 {
 		config.DSNs = []string{address}
+		// Other commands share the variable, so it may well name a busy server.
+		if source, err := dsn.Parse(address); err == nil && onTerminal(cmd.ErrOrStderr()) {
+			cmd.PrintErrf("Measuring %s, from KEYWRIGHT_DSN.\n", source)
+		}
 	}
 	config.Command, config.Version = benchCommandLine(flags, config.Keys), cmd.Root().Version
 
@@ -128,9 +134,14 @@ func benchCommandLine(flags *pflag.FlagSet, keys []string) string {
 	return line
 }
 
+func onTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // benchProgress draws a bar if w is a terminal.
 func benchProgress(w io.Writer) (update func(task string, done float64), erase func()) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !onTerminal(w) {
 		return nil, func() {}
 	}
 	const steps = 1000

@@ -16,7 +16,7 @@ const FormatVersion = 1
 // A File is everything that one invocation measured.
 type File struct {
 	FormatVersion int       `json:"format_version"`
-	Keywright     string    `json:"keywright"` // the program's version
+	Keywright     string    `json:"keywright_version"` // the program's version
 	Command       string    `json:"command"`
 	StartedAt     time.Time `json:"started_at"`
 	Client        string    `json:"client"` // the machine that sent the rows
@@ -124,18 +124,18 @@ type Index struct {
 
 // Reads holds the mean time of one query, for each repetition.
 type Reads struct {
-	ByKeyMs     Samples `json:"by_key_ms"`
-	NewestMs    Samples `json:"newest_ms"`
-	SecondaryMs Samples `json:"secondary_ms"`
-	ScanMs      Samples `json:"scan_ms"`
+	ByKeyMs     Samples `json:"by_key_ms_samples"`
+	NewestMs    Samples `json:"newest_ms_samples"`
+	SecondaryMs Samples `json:"secondary_ms_samples"`
+	ScanMs      Samples `json:"scan_ms_samples"`
 }
 
 // Churn is the table after rounds of deletes and inserts.
 type Churn struct {
 	Rounds       int     `json:"rounds"`
 	RowsReplaced int     `json:"rows_replaced"`
-	ScanBeforeMs Samples `json:"scan_before_ms"`
-	ScanAfterMs  Samples `json:"scan_after_ms"`
+	ScanBeforeMs Samples `json:"scan_before_ms_samples"`
+	ScanAfterMs  Samples `json:"scan_after_ms_samples"`
 	Storage
 }
 
@@ -158,8 +158,8 @@ type Lock struct {
 // A Stall is the longest single-row insert during a bulk insert of one second.
 type Stall struct {
 	Key           string  `json:"key"`
-	AutoIncrement bool    `json:"auto_increment_column"`
-	Ms            Samples `json:"ms"`
+	AutoIncrement bool    `json:"autoinc_column"`
+	Ms            Samples `json:"ms_samples"`
 }
 
 // Evidence says where figures came from, and why any are missing.
