@@ -43,6 +43,7 @@ const (
 type uuidv7 struct {
 	wall   func() time.Time
 	origin time.Time // of the monotonic clock
+	_      [64]byte  // every caller reads origin, so keep it off the mutex's cache line
 
 	mu          sync.Mutex
 	step        uint64 // of the last key: millisecond<<fractionBits | fraction
