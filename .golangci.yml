@@ -29,6 +29,7 @@ linters:
             - "!**/cmd/**"
             - "!**/examples/**"
             - "!**/sqltypes/pgxtypes/**"
+            - "!**/internal/doctest/**"
             - "!**/internal/dsn/**"
             - "!**/internal/testdb/**"
             - "!**/internal/integration/**"

@@ -96,7 +96,7 @@ func (e Engine) DSN(tb testing.TB) string {
 	}
 	u.RawQuery = joinParams(u.RawQuery, e.params)
 	name := "keywright_test_" + strings.ToLower(rand.Text()[:12])
-	drop := "DROP DATABASE " + name
+	drop := "DROP DATABASE " + name //nolint:gosec // the name is ours
 	if strings.HasPrefix(u.Scheme, "postgres") {
 		drop += " WITH (FORCE)"
 	} else {
