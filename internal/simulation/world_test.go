@@ -87,6 +87,7 @@ func (w *world) step() {
 			w.slots[i] = w.start()
 		}
 	}
+	synctest.Wait() // or a fault would race with a new process's first look at its clock
 	if w.chance(50) {
 		w.injectFault(w.random.IntN(processes))
 	}
