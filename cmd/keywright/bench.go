@@ -34,7 +34,7 @@ or Ctrl-C.`,
   keywright bench --keys snowflake,snowflake-lanes,uuidv7 --writers 1,16 --replay
   keywright bench --reads --churn 3 --rebuild --lock --format json`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 { // not quoted: it is most likely a DSN
+			if len(args) > 0 {
 				return errors.New("bench takes no arguments; give a database with --dsn")
 			}
 			return nil
@@ -62,13 +62,6 @@ or Ctrl-C.`,
 	f.BoolVar(&config.Intrusive, "intrusive", false, "allow what affects the whole server: monitors, buffer pool scans, checkpoints, holding WAL")
 	f.BoolVar(&config.Keep, "keep", false, "leave the tables, to check the figures against the engine")
 	output.addFlags(cmd)
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		// The parser quotes what it cannot read, and after -dsn=… that is a password.
-		if strings.Contains(err.Error(), "@") || strings.Contains(err.Error(), "password") {
-			return errors.New("a DSN stands where it does not belong; write --dsn URL, with two dashes")
-		}
-		return err
-	})
 	return cmd
 }
 

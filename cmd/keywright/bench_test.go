@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"net"
 	"net/url"
@@ -12,17 +11,6 @@ import (
 
 	"github.com/keywright/keywright/internal/testdb"
 )
-
-func benchExecute(t *testing.T, args ...string) (stdout, stderr string, err error) {
-	t.Helper()
-	var out, errOut bytes.Buffer
-	root := newRootCommand()
-	root.SetOut(&out)
-	root.SetErr(&errOut)
-	root.SetArgs(args)
-	err = root.ExecuteContext(t.Context())
-	return out.String(), errOut.String(), err
-}
 
 func benchReadFile(t *testing.T, path string) string {
 	t.Helper()
@@ -37,7 +25,7 @@ func TestBenchPrintsOnlyJSONAndReportDrawsItAgain(t *testing.T) {
 	t.Setenv("KEYWRIGHT_DSN", "")
 	folder := t.TempDir()
 	saved, first, second := filepath.Join(folder, "results.json"), filepath.Join(folder, "1.html"), filepath.Join(folder, "2.html")
-	stdout, stderr, err := benchExecute(t, "bench", "--rows", "40", "--batch=10", "--repeat", "2", "--rebuild", "--format", "json", "--report", first)
+	stdout, stderr, err := run(t.Context(), "bench", "--rows", "40", "--batch=10", "--repeat", "2", "--rebuild", "--format", "json", "--report", first)
 	var file struct {
 		Command string
 		Runs    []struct{ Key string }
@@ -52,11 +40,11 @@ func TestBenchPrintsOnlyJSONAndReportDrawsItAgain(t *testing.T) {
 	if err := os.WriteFile(saved, []byte(stdout), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	again, _, err := benchExecute(t, "report", saved, "--format", "json", "--report", second)
+	again, _, err := run(t.Context(), "report", saved, "--format", "json", "--report", second)
 	if err != nil || again != stdout || benchReadFile(t, first) != benchReadFile(t, second) {
 		t.Errorf("the saved run was drawn differently (%v)", err)
 	}
-	if _, _, err := benchExecute(t, "report", saved, "--report", saved); err == nil || benchReadFile(t, saved) != stdout {
+	if _, _, err := run(t.Context(), "report", saved, "--report", saved); err == nil || benchReadFile(t, saved) != stdout {
 		t.Errorf("the report overwrote its own input (%v)", err)
 	}
 }
@@ -65,7 +53,7 @@ func TestBenchNeverRecordsThePassword(t *testing.T) {
 	address := testdb.Postgres.DSN(t)
 	t.Setenv("KEYWRIGHT_DSN", address)
 	page := filepath.Join(t.TempDir(), "report.html")
-	stdout, stderr, err := benchExecute(t, "bench", "--rows", "10", "--repeat", "1", "--keys", "UUIDv7", "--format", "json", "--report", page)
+	stdout, stderr, err := run(t.Context(), "bench", "--rows", "10", "--repeat", "1", "--keys", "UUIDv7", "--format", "json", "--report", page)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +99,7 @@ func TestBenchRefusesBadInputInOneLine(t *testing.T) {
 		"report bench_test.go": "bench_test.go: line 1 is not JSON",
 		"report no-such-file.json --format markdown": "no-such-file.json",
 	} {
-		stdout, stderr, err := benchExecute(t, strings.Fields(args)...)
+		stdout, stderr, err := run(t.Context(), strings.Fields(args)...)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "s3cret") || stdout+stderr != "" {
 			t.Errorf("%s: got %v, want %q; output %q", args, err, want, stdout+stderr)
 		}

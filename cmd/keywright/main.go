@@ -17,10 +17,18 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal starts the clean-up; a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+	if err := execute(ctx, newRootCommand(), os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "keywright:", err)
 		os.Exit(1)
 	}
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string) error {
+	if err := refuseStrayDSN(root, args); err != nil {
+		return err
+	}
+	root.SetArgs(args)
+	return root.ExecuteContext(ctx)
 }
 
 func newRootCommand() *cobra.Command {

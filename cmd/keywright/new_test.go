@@ -26,9 +26,9 @@ func TestNewPrintsDistinctKeysOfTheKind(t *testing.T) {
 		{[]string{"snowflake", "--node", "1000"}, "  node=1000  "},
 	} {
 		var ids, decoded strings.Builder
-		_, err := inspectExecute(t.Context(), nil, &ids, append([]string{"new", "-n", "50"}, c.args...)...)
+		_, err := runPiped(t.Context(), nil, &ids, append([]string{"new", "-n", "50"}, c.args...)...)
 		if err == nil {
-			_, err = inspectExecute(t.Context(), strings.NewReader(ids.String()), &decoded, "inspect")
+			_, err = runPiped(t.Context(), strings.NewReader(ids.String()), &decoded, "inspect")
 		}
 		if err != nil || strings.Count(decoded.String(), c.want) != 50 {
 			t.Fatalf("%v: got %v\n%s", c.args, err, &decoded)
@@ -56,7 +56,7 @@ func TestNewAndInspectRefuse(t *testing.T) {
 		"inspect --layout x 1":           "twitter",
 	} {
 		var out strings.Builder
-		if _, err := inspectExecute(t.Context(), nil, &out, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
+		if _, err := runPiped(t.Context(), nil, &out, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
 			t.Errorf("%s: got %q, %v; want an error with %q", args, &out, err, want)
 		}
 	}

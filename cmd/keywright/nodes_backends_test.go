@@ -1,13 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"io"
 	"log"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,13 +100,8 @@ func nodesRefused(t *testing.T, err error, cause string) {
 
 // nodesExecute runs the whole program's command line.
 func nodesExecute(ctx context.Context, args ...string) (string, error) {
-	var out bytes.Buffer
-	root := newRootCommand()
-	root.SetArgs(args)
-	root.SetOut(&out)
-	root.SetErr(os.Stderr)
-	err := root.ExecuteContext(ctx)
-	return out.String(), err
+	stdout, _, err := run(ctx, args...)
+	return stdout, err
 }
 
 func (f nodesFixture) run(args ...string) (string, error) {
