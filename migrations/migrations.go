@@ -85,10 +85,13 @@ func Status(ctx context.Context, db *sql.DB) (applied, available int64, err erro
 }
 
 // SQL returns the migrations in goose's format, for a team that runs its own
-// tool. The engine is "mysql", "mariadb", "postgres" or "sqlite".
+// tool. The engine is "mysql", "mariadb", "postgres", "postgresql" or "sqlite".
 func SQL(engine string) (fs.FS, error) {
-	if engine == "mariadb" {
+	switch engine {
+	case "mariadb":
 		engine = dialect.MySQL.Name
+	case "postgresql":
+		engine = dialect.Postgres.Name
 	}
 	if info, err := fs.Stat(files, engine); err != nil || !info.IsDir() || engine == "." {
 		return nil, fmt.Errorf("migrations: there is no engine %.64q; use mysql, postgres or sqlite", engine)

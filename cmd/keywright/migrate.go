@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,11 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/migrations"
 )
-
-const registryDSNUsage = "the database, such as postgres://user:password@host/db (default $KEYWRIGHT_DSN)"
 
 func newMigrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -38,7 +33,6 @@ func newMigrateCommand() *cobra.Command {
 
 // newMigrateStep returns a command that runs step, and then prints the status.
 func newMigrateStep(name, short string, step func(context.Context, *sql.DB) error) *cobra.Command {
-	var address string
 	cmd := &cobra.Command{
 		Use:     name,
 		Short:   short,
@@ -46,7 +40,7 @@ func newMigrateStep(name, short string, step func(context.Context, *sql.DB) erro
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			return withRegistryDatabase(ctx, address, func(db *sql.DB) error {
+			return withDatabase(ctx, cmd, func(db *sql.DB) error {
 				if err := step(ctx, db); err != nil {
 					return err
 				}
@@ -58,38 +52,21 @@ func newMigrateStep(name, short string, step func(context.Context, *sql.DB) erro
 			})
 		},
 	}
-	cmd.Flags().StringVar(&address, "dsn", "", registryDSNUsage)
+	cmd.Flags().String("dsn", "", registryDSNUsage)
 	return cmd
 }
 
 func migrateStatus(applied, available int64) string {
 	verdict := "up to date"
-	if applied < available {
+	switch {
+	case applied == 0:
+		verdict = "Keywright's tables are absent; 'keywright migrate up' creates them"
+	case applied < available:
 		verdict = "'keywright migrate up' applies the rest"
-	} else if applied > available {
+	case applied > available:
 		verdict = "a later Keywright has migrated this database"
 	}
 	return fmt.Sprintf("%d of %d migrations applied: %s", applied, available, verdict)
-}
-
-// withRegistryDatabase runs f on a pool, and keeps the password out of its error.
-func withRegistryDatabase(ctx context.Context, address string, f func(*sql.DB) error) error {
-	if address = cmp.Or(address, os.Getenv("KEYWRIGHT_DSN")); address == "" {
-		return errors.New("name the database with --dsn or KEYWRIGHT_DSN")
-	}
-	source, err := dsn.Parse(address)
-	if err != nil {
-		return err
-	}
-	db, err := source.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if err := f(db); err != nil {
-		return errors.New(source.Scrub(err.Error()))
-	}
-	return nil
 }
 
 func newMigrateSQLCommand() *cobra.Command {

@@ -22,11 +22,12 @@ func migrateSays(t *testing.T, want string, args ...string) {
 func TestMigrateUpAndDown(t *testing.T) {
 	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
 		address := e.DSN(t)
-		migrateSays(t, "applies the rest", "status", "--dsn", address)
+		db := testdb.Connect(t, address)
+		migrateSays(t, "tables are absent", "status", "--dsn", address)
 		migrateSays(t, "up to date", "up", "--dsn", address)
 		migrateSays(t, "up to date", "status", "--dsn", address)
 
-		r, err := sqlregistry.New(t.Context(), testdb.Connect(t, address), sqlregistry.Config{})
+		r, err := sqlregistry.New(t.Context(), db, sqlregistry.Config{})
 		nodesMust(t, err)
 		g, err := keys.NewSnowflake(t.Context(), keys.SnowflakeConfig{Registry: r})
 		nodesMust(t, err)
@@ -52,7 +53,7 @@ func TestMigrateSQLCreatesTheTables(t *testing.T) {
 
 func TestMigrateSQLWritesGooseFilesOnce(t *testing.T) {
 	dir := t.TempDir()
-	migrateSays(t, "", "sql", "postgres", "--dir", dir)
+	migrateSays(t, "", "sql", "postgresql", "--dir", dir)
 	text, err := os.ReadFile(filepath.Join(dir, "00001_create_tables.sql"))
 	if err != nil || !strings.Contains(string(text), "-- +goose Down") {
 		t.Fatalf("got %q, %v", text, err)

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +50,7 @@ func newNewCommand() *cobra.Command {
 
 func newNewSnowflakeCommand(count *int) *cobra.Command {
 	var node int
-	var address, namespace, layout string
+	var namespace, layout string
 	cmd := &cobra.Command{
 		Use:   "snowflake",
 		Short: "Print Snowflakes, from a node that you name or lease",
@@ -76,10 +75,10 @@ one with --node that no other process has or can lease.`,
 			if cmd.Flags().Changed("node") {
 				return printFrom(keys.Static(node))
 			}
-			if address == "" && os.Getenv("KEYWRIGHT_DSN") == "" {
+			if databaseAddress(cmd) == "" {
 				return errors.New("a Snowflake needs a node that nothing else uses; lease one with --dsn, or vouch for one with --node")
 			}
-			return withRegistryDatabase(cmd.Context(), address, func(db *sql.DB) error {
+			return withDatabase(cmd.Context(), cmd, func(db *sql.DB) error {
 				registry, err := sqlregistry.New(cmd.Context(), db, sqlregistry.Config{Namespace: namespace})
 				if err != nil {
 					return err
@@ -90,7 +89,7 @@ one with --node that no other process has or can lease.`,
 	}
 	f := cmd.Flags()
 	f.IntVar(&node, "node", 0, "a node that you vouch for")
-	f.StringVar(&address, "dsn", "", registryDSNUsage)
+	f.String("dsn", "", registryDSNUsage)
 	f.StringVar(&namespace, "namespace", "default", "the namespace to lease from")
 	f.StringVar(&layout, "layout", "default", "a preset such as twitter, or a layout written out")
 	cmd.MarkFlagsMutuallyExclusive("node", "dsn")

@@ -26,7 +26,7 @@ import (
 
 // nodesTarget is the flags that say which registry a nodes command works on.
 type nodesTarget struct {
-	dsn, stateFile    string
+	stateFile         string
 	etcd, zookeeper   []string
 	namespace, prefix string
 	timeout           time.Duration
@@ -34,7 +34,7 @@ type nodesTarget struct {
 
 func (t *nodesTarget) addFlags(cmd *cobra.Command) {
 	f := cmd.PersistentFlags()
-	f.StringVar(&t.dsn, "dsn", "", registryDSNUsage)
+	f.String("dsn", "", registryDSNUsage)
 	f.StringSliceVar(&t.etcd, "etcd", nil, "etcd's endpoints, such as host:2379; ETCDCTL_USER, _PASSWORD, _CACERT, _CERT and _KEY apply")
 	f.StringSliceVar(&t.zookeeper, "zookeeper", nil, "ZooKeeper's servers, such as host:2181; KEYWRIGHT_ZOOKEEPER_AUTH may hold user:password")
 	f.StringVar(&t.stateFile, "state-file", "", "the state file of a fixed node")
@@ -81,10 +81,10 @@ func (t *nodesTarget) connect(ctx context.Context, cmd *cobra.Command, use nodes
 			return err
 		}
 		return use(fileregistry.New(t.stateFile, node, fileregistry.Config{}))
-	case t.dsn == "" && (given("dsn") || given("etcd") || given("zookeeper") || given("state-file") || os.Getenv("KEYWRIGHT_DSN") == ""):
+	case given("etcd") || given("zookeeper") || given("state-file") || databaseAddress(cmd) == "":
 		return errors.New("name the registry with --dsn (or KEYWRIGHT_DSN), --etcd, --zookeeper or --state-file")
 	}
-	return withRegistryDatabase(ctx, t.dsn, func(db *sql.DB) error {
+	return withDatabase(ctx, cmd, func(db *sql.DB) error {
 		return use(sqlregistry.New(ctx, db, sqlregistry.Config{Namespace: t.namespace}))
 	})
 }

@@ -189,7 +189,9 @@ func TestNodesLayoutRacesWithAStartingGenerator(t *testing.T) {
 }
 
 func TestNodesBadInput(t *testing.T) {
-	t.Setenv("KEYWRIGHT_DSN", testdb.SQLite.DSN(t))
+	unmigrated := testdb.SQLite.DSN(t)
+	testdb.Connect(t, unmigrated)
+	t.Setenv("KEYWRIGHT_DSN", unmigrated)
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	nodesMust(t, err)
 	defer silent.Close()

@@ -24,7 +24,7 @@ func newReportCommand() *cobra.Command {
   keywright report results.json --format markdown`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("report takes one file; save one with: keywright bench --format json")
+				return errors.New("report takes one file; save one with: keywright bench --format json > results.json")
 			}
 			return nil
 		},

@@ -9,7 +9,10 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +28,7 @@ type Source struct {
 	Dialect *dialect.Dialect
 
 	display   string
+	file      string // a SQLite database's, unless it is in memory
 	password  func() string
 	connector driver.Connector
 	dialector func(*sql.DB) gorm.Dialector
@@ -66,6 +70,12 @@ func (s Source) String() string { return s.display }
 // GoString keeps %#v out of the driver's configuration.
 func (s Source) GoString() string { return s.display }
 
+// FileMissing reports that the address names a SQLite file that Open would create.
+func (s Source) FileMissing() bool {
+	_, err := os.Stat(s.file)
+	return s.file != "" && errors.Is(err, fs.ErrNotExist)
+}
+
 // Open connects and checks that the server answers.
 func (s Source) Open(ctx context.Context) (*sql.DB, error) {
 	db := sql.OpenDB(s.connector)
@@ -86,7 +96,9 @@ func (s Source) Scrub(message string) string {
 	if password := s.password(); password != "" {
 		message = strings.ReplaceAll(message, password, "xxxxx")
 	}
-	return strings.Join(strings.Fields(message), " ")
+	// pgx has a line for each attempt, with TLS and without, and they are often alike.
+	message = strings.Join(slices.Compact(strings.Split(message, "\n\t")), "; ")
+	return strings.Join(strings.Fields(strings.ReplaceAll(message, ":; ", ": ")), " ")
 }
 
 func malformed(engine string) error {

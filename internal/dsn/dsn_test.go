@@ -74,6 +74,7 @@ func TestOpenFailsInOneLine(t *testing.T) {
 	_ = l.Close()
 	wantOneCleanLine(t, fmt.Sprintf("mysql://u:hunter2@%s/x", l.Addr()), "refused")
 	wantOneCleanLine(t, fmt.Sprintf("postgres://u:hunter2@%s/x", l.Addr()), "refused")
+	wantOneCleanLine(t, fmt.Sprintf("mysql://u:hunter2@tcp(%s)/x", l.Addr()), "without tcp(")
 	wantOneCleanLine(t, "sqlite:"+filepath.Join(t.TempDir(), "missing", "x.db"), "unable to open")
 	for server, cause := range map[string]string{"mysql": "denied", "postgres": "authentication failed"} {
 		t.Run(server, func(t *testing.T) {

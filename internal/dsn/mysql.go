@@ -2,6 +2,7 @@ package dsn
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -14,6 +15,9 @@ import (
 )
 
 func parseMySQLURL(address string) (Source, error) {
+	if strings.Contains(address, "@tcp(") {
+		return Source{}, errors.New("a mysql:// URL takes host:port without tcp(…); leave out either that or the mysql://")
+	}
 	u, err := url.Parse(address)
 	if err != nil || strayAt(address) {
 		return Source{}, malformed("MySQL")

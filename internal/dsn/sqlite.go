@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"net/url"
+	"path/filepath"
 	"strings"
 
 	gormsqlite "github.com/libtnb/sqlite"
@@ -25,10 +27,26 @@ func parseSQLite(address string) (Source, error) {
 	return Source{
 		Dialect:   dialect.SQLite,
 		display:   "sqlite:" + path,
+		file:      sqlitePath(path, query),
 		password:  func() string { return "" },
 		connector: sqliteConnector(path + "?" + query),
 		dialector: func(db *sql.DB) gorm.Dialector { return gormsqlite.New(gormsqlite.Config{Conn: db}) },
 	}, nil
+}
+
+// sqlitePath returns the file that a plain name or a file: URI stands for.
+func sqlitePath(name, query string) string {
+	if u, err := url.Parse(name); err == nil && u.Scheme == "file" {
+		relative, _ := url.PathUnescape(u.Opaque)
+		name = relative + u.Path
+		if rest := strings.TrimPrefix(name, "/"); filepath.VolumeName(rest) != "" {
+			name = rest // file:///C:/…
+		}
+	}
+	if name == ":memory:" || strings.Contains(query, "mode=memory") {
+		return ""
+	}
+	return name
 }
 
 type sqliteConnector string

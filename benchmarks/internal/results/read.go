@@ -15,7 +15,7 @@ import (
 
 const (
 	largestFile = 64 << 20
-	howToSave   = "save one with: keywright bench --format json"
+	howToSave   = "save one with: keywright bench --format json > results.json"
 )
 
 // Read parses a saved file. It accepts a byte-order mark and UTF-16, which is

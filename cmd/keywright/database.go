@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keywright/keywright/internal/dsn"
+)
+
+const registryDSNUsage = "the database, such as postgres://user:password@host/db (default $KEYWRIGHT_DSN)"
+
+// databaseAddress goes by whether --dsn was given, and not by its value: an
+// empty shell variable must not send a command to the database in KEYWRIGHT_DSN.
+func databaseAddress(cmd *cobra.Command) string {
+	if flag := cmd.Flag("dsn"); flag.Changed {
+		return flag.Value.String()
+	}
+	return os.Getenv("KEYWRIGHT_DSN")
+}
+
+// withDatabase runs f on the command's database, and keeps the password out of its error.
+func withDatabase(ctx context.Context, cmd *cobra.Command, f func(*sql.DB) error) error {
+	address := databaseAddress(cmd)
+	if address == "" {
+		return errors.New("name the database with --dsn or KEYWRIGHT_DSN")
+	}
+	source, err := dsn.Parse(address)
+	if err != nil {
+		return err
+	}
+	// SQLite would create it, and a mistyped name become a second registry.
+	if source.FileMissing() && cmd.CommandPath() != "keywright migrate up" {
+		return fmt.Errorf("%s: there is no such file; check its name and the working folder", source)
+	}
+	db, err := source.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := f(db); err != nil {
+		return errors.New(source.Scrub(err.Error()))
+	}
+	return nil
+}
