@@ -2,14 +2,18 @@
 // assigned by GORM, public IDs in URLs, retried requests that make one order,
 // gapless invoice numbers, metrics, a readiness probe and a clean shutdown.
 //
-//	go run ./examples/shop
+//	go run ./examples/shop -listen localhost:8080
 //	curl localhost:8080/customers -d '{"name": "Ada"}'
 //	curl localhost:8080/customers/cus_…/orders -H 'Idempotency-Key: 1' -d '{"item": "tea"}'
+//	curl localhost:8080/customers/cus_…
 //	curl localhost:8080/orders/ord_…
+//	curl localhost:8080/ready
+//	curl localhost:8080/metrics
 //
-// It keeps its data in shop.db. To run several replicas, give them the same
-// SHOP_MYSQL (user:password@tcp(host)/db) and SHOP_SECRET (32 random bytes or
-// more). It has no login: a real service checks who may see each row.
+// It keeps its data in shop.db, or in the database that SHOP_MYSQL names as
+// user:password@tcp(host)/db. Its URLs outlive a restart only if SHOP_SECRET is
+// set, to 32 random bytes or more. Replicas need the same values of both. It has
+// no login: a real service checks who may see each row.
 package main
 
 import (
