@@ -36,7 +36,12 @@ func Private(tb testing.TB, name string) *Server {
 	}
 	s := &Server{name: name, env: append(os.Environ(),
 		"KEYWRIGHT_SERVERS_DIR="+dir, "KEYWRIGHT_PORT_BASE="+strconv.Itoa(freePorts(tb)))}
-	tb.Cleanup(func() { s.Stop(tb) })
+	tb.Cleanup(func() {
+		if log, err := os.ReadFile(filepath.Join(dir, name+".log")); err == nil && tb.Failed() {
+			tb.Logf("the end of %s's log:\n%s", name, log[max(len(log)-2000, 0):])
+		}
+		s.Stop(tb)
+	})
 	_, s.Address, _ = strings.Cut(s.run(tb, "up", name), "=")
 	s.Address = strings.Trim(s.Address, "'\n")
 	return s

@@ -35,6 +35,8 @@ launch_innodb() {
 		GRANT ALL ON *.* TO root@'127.0.0.1' WITH GRANT OPTION;
 	SQL
 	chmod 700 "$dir" # the socket admits root without a password
+	# The lock names a killed server, which counts as alive until it is reaped.
+	rm -f "$dir/data/mysql.sock.lock"
 	launch "$1" --no-defaults --user="$(id -un)" --datadir="$dir/data" --tmpdir="$dir" --socket=mysql.sock \
 		--bind-address=127.0.0.1 --port="$(port "$name")" --skip-name-resolve --skip-log-bin \
 		--init-file="$dir/init.sql" --max-connections=500 --innodb-buffer-pool-size="${cache_mb}M" \
