@@ -9,7 +9,12 @@ if [ "$(id -u)" = 0 ]; then tools=/var/cache/keywright; else tools=${XDG_CACHE_H
 tool() {
 	local program=$1 pattern=$2 prefix=$tools/$1 path
 	shift 2
-	for path in "$prefix/bin/$program" "$(command -v "$program")" "/usr/sbin/$program" /usr/lib/postgresql/*/bin/"$program"; do
+	# Some of conda-forge's builds do not know their version, so go by what was asked for.
+	if [ -f "$prefix/packages" ] && [ "$(cat "$prefix/packages")" = "$*" ]; then
+		echo "$prefix/bin/$program"
+		return
+	fi
+	for path in "$(command -v "$program")" "/usr/sbin/$program" /usr/lib/postgresql/*/bin/"$program"; do
 		if [ -x "$path" ] && [[ $("$path" --version 2>&1) =~ $pattern ]]; then
 			echo "$path"
 			return
@@ -24,5 +29,5 @@ tool() {
 	fi
 	echo "installing $* from conda-forge into $prefix" >&2
 	micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 &&
-		echo "$prefix/bin/$program"
+		echo "$*" >"$prefix/packages" && echo "$prefix/bin/$program"
 }
