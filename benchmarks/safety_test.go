@@ -123,3 +123,13 @@ func TestTheEmbeddedRunRemovesItsFolder(t *testing.T) {
 		t.Errorf("left %v (%v)", left, err)
 	}
 }
+
+func TestASQLiteFileThatTheRunCreatedIsRemoved(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, address := range []string{"sqlite:a b.db", "file:a%20b.db"} {
+		measure(t, small(address, 10, "uuidv7"))
+		if left, err := os.ReadDir("."); err != nil || len(left) > 0 {
+			t.Errorf("%s left %v (%v)", address, left, err)
+		}
+	}
+}

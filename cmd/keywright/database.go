@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,10 @@ import (
 )
 
 const registryDSNUsage = "the database, such as postgres://user:password@host/db (default $KEYWRIGHT_DSN)"
+
+// createsFile annotates a command that may create a missing SQLite file. Any
+// other refuses, or a mistyped name could become a second registry.
+const createsFile = "createsFile"
 
 // databaseAddress goes by whether --dsn was given, and not by its value: an
 // empty shell variable must not send a command to the database in KEYWRIGHT_DSN.
@@ -33,9 +38,10 @@ func withDatabase(ctx context.Context, cmd *cobra.Command, f func(*sql.DB) error
 	if err != nil {
 		return err
 	}
-	// SQLite would create it, and a mistyped name become a second registry.
-	if source.FileMissing() && cmd.CommandPath() != "keywright migrate up" {
-		return fmt.Errorf("%s: there is no such file; check its name and the working folder", source)
+	if _, creates := cmd.Annotations[createsFile]; source.File != "" && !creates {
+		if _, err := os.Stat(source.File); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s: there is no such file; check its name and the working folder", source)
+		}
 	}
 	db, err := source.Open(ctx)
 	if err != nil {

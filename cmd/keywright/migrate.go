@@ -22,8 +22,10 @@ func newMigrateCommand() *cobra.Command {
 		Args: cobra.NoArgs, // with RunE, this makes a mistyped step fail
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	up := newMigrateStep("up", "Bring the tables up to date", migrations.Up)
+	up.Annotations = map[string]string{createsFile: ""}
 	cmd.AddCommand(
-		newMigrateStep("up", "Bring the tables up to date", migrations.Up),
+		up,
 		newMigrateStep("down", "Drop the tables, unless keys could then repeat", migrations.Down),
 		newMigrateStep("status", "Show whether the tables are up to date", func(context.Context, *sql.DB) error { return nil }),
 		newMigrateSQLCommand(),

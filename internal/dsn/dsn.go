@@ -9,8 +9,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,9 +24,10 @@ const connectTimeout = 10 * time.Second
 // A Source is a parsed address. Printing it shows no password.
 type Source struct {
 	Dialect *dialect.Dialect
+	// File is the path of a SQLite database, and empty for one in memory or a server.
+	File string
 
 	display   string
-	file      string // a SQLite database's, unless it is in memory
 	password  func() string
 	connector driver.Connector
 	dialector func(*sql.DB) gorm.Dialector
@@ -69,12 +68,6 @@ func (s Source) String() string { return s.display }
 
 // GoString keeps %#v out of the driver's configuration.
 func (s Source) GoString() string { return s.display }
-
-// FileMissing reports that the address names a SQLite file that Open would create.
-func (s Source) FileMissing() bool {
-	_, err := os.Stat(s.file)
-	return s.file != "" && errors.Is(err, fs.ErrNotExist)
-}
 
 // Open connects and checks that the server answers.
 func (s Source) Open(ctx context.Context) (*sql.DB, error) {

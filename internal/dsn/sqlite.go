@@ -27,7 +27,7 @@ func parseSQLite(address string) (Source, error) {
 	return Source{
 		Dialect:   dialect.SQLite,
 		display:   "sqlite:" + path,
-		file:      sqlitePath(path, query),
+		File:      sqlitePath(path, query),
 		password:  func() string { return "" },
 		connector: sqliteConnector(path + "?" + query),
 		dialector: func(db *sql.DB) gorm.Dialector { return gormsqlite.New(gormsqlite.Config{Conn: db}) },

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	modernc "modernc.org/sqlite"
 
@@ -156,9 +155,8 @@ func (*sqlite) Intrude(context.Context, Table, *results.Evidence) Intrusion { re
 
 // missingFile returns the path of a SQLite database that does not exist yet.
 func missingFile(source dsn.Source) string {
-	path := strings.TrimPrefix(strings.TrimPrefix(source.String(), "sqlite:"), "file:")
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return path
+	if _, err := os.Lstat(source.File); errors.Is(err, fs.ErrNotExist) {
+		return source.File
 	}
 	return ""
 }
