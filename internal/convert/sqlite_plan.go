@@ -18,10 +18,17 @@ type sqliteTable struct {
 	// attached has the table's indexes and triggers, in the order of their creation.
 	attached             []string
 	strict, withoutRowID bool
+	// statements replace the table.
+	statements []string
 }
 
 func (lite *sqlite) plan(ctx context.Context, s *session, f *Family, p *Plan) error {
 	version := lite.version
+	objects, err := sqliteObjects(ctx, s)
+	if err != nil {
+		return err
+	}
+	var tables []sqliteTable
 	var statements []string
 	for _, m := range f.Members {
 		t, name := sqliteTable{Member: m}, m.Table.Name.Name
@@ -39,18 +46,25 @@ func (lite *sqlite) plan(ctx context.Context, s *session, f *Family, p *Plan) er
 		if err := c.rehearse(ctx, s, p); err != nil {
 			return err
 		}
-		statements = append(statements, t.rebuild(f, c)...)
+		t.checkFullText(f, objects, p)
+		if f.DropsCounter {
+			if err := t.checkRowIDs(ctx, s, objects, p); err != nil {
+				return err
+			}
+		}
+		t.statements = t.rebuild(f, c)
+		tables, statements = append(tables, t), append(statements, t.statements...)
 		p.DiskBytes += 2 * (m.Table.Bytes.Value + m.Table.IndexBytes.Value) // the copy, and SQLite's journal
 	}
 	sqliteCheck(f, p)
 	p.add(Step{Phase: Swap, Title: "Rebuild the tables in one transaction", SQL: statements, run: func(ctx context.Context, s *session) error {
-		return s.retry(ctx, func() error { return sqliteRun(ctx, s, p, version, statements) })
+		return s.retry(ctx, func() error { return sqliteRun(ctx, s, f, p, version, tables) })
 	}})
 	return nil
 }
 
-// sqliteRun runs the statements in one transaction. Each SELECT among them is a proof, and must find no row.
-func sqliteRun(ctx context.Context, s *session, p *Plan, plannedAt, statements []string) error {
+// sqliteRun rebuilds the tables in one transaction.
+func sqliteRun(ctx context.Context, s *session, f *Family, p *Plan, plannedAt []string, tables []sqliteTable) error {
 	if err := s.send(ctx, "BEGIN IMMEDIATE"); err != nil {
 		return err
 	}
@@ -66,18 +80,45 @@ func sqliteRun(ctx context.Context, s *session, p *Plan, plannedAt, statements [
 	} else if p.Refused() {
 		return &RefusedError{p}
 	}
-	for _, statement := range statements {
+	for _, t := range tables {
+		if err := t.replace(ctx, s, f); err != nil {
+			return fmt.Errorf("nothing was converted: %w", err)
+		}
+	}
+	return s.send(ctx, "COMMIT")
+}
+
+// replace runs the table's statements, and compares its definition with the old one.
+// Each SELECT among them is a proof, and must find no row.
+func (t sqliteTable) replace(ctx context.Context, s *session, f *Family) error {
+	want, err := t.shape(ctx, s, f, true)
+	if err != nil {
+		return err
+	}
+	for _, statement := range t.statements {
 		if !strings.HasPrefix(statement, "SELECT") {
 			if err := s.send(ctx, statement); err != nil {
-				return fmt.Errorf("nothing was converted: %w", err)
+				return err
 			}
 		} else if found, err := s.texts(ctx, statement); err != nil {
 			return err
 		} else if len(found) > 0 {
-			return fmt.Errorf("nothing was converted, because the copy of %s differs from the original", found[0])
+			return fmt.Errorf("the copy of %s differs from the original", found[0])
 		}
 	}
-	return s.send(ctx, "COMMIT")
+	got, err := t.shape(ctx, s, f, false)
+	if err != nil {
+		return err
+	}
+	return sameDefinition(t.Table.Name.Name, want, got)
+}
+
+// newType returns the type that a column gets. Only INTEGER makes a primary key number its rows.
+func (t sqliteTable) newType(f *Family, change *Change) string {
+	if f.DropsCounter {
+		return map[bool]string{false: "bigint", true: "int"}[t.strict]
+	}
+	return change.To
 }
 
 func sqliteQuote(name string) string { return engine.SQLite.Quote(name) }
@@ -101,10 +142,9 @@ func (t sqliteTable) copy(f *Family, p *Plan) sqliteCopy {
 	for i, c := range t.Table.Columns {
 		value := sqliteQuote(c.Name)
 		if change := t.Change(c.Name); change != nil {
-			to := change.To
+			to := t.newType(f, change)
 			if f.DropsCounter {
-				// Only the type INTEGER makes a primary key number its rows.
-				to, create = map[bool]string{false: "bigint", true: "int"}[t.strict], engine.WithoutAutoIncrement(create)
+				create = engine.WithoutAutoIncrement(create)
 				p.Columns[0].To, to = to, to+" NOT NULL"
 			} else {
 				value = sqliteBytes(c.Name)
@@ -175,61 +215,4 @@ func (t sqliteTable) rowID(f *Family) string {
 		}
 	}
 	return ""
-}
-
-// sqliteCheck adds the obstacles, the scans and the advice.
-func sqliteCheck(f *Family, p *Plan) {
-	p.warn("Other writers wait until the transaction ends.")
-	if f.DropsCounter {
-		p.warn("The key of %s will no longer be its rowid. It gets an index of its own, and last_insert_rowid() will not return it.", f.Table.Name.Name)
-		return
-	}
-	p.NeedsConfirmation = true
-	p.Application = append(p.Application,
-		"Stop the application. After the swap, its lookups by text would find nothing, and SQLite would accept its text beside the bytes.",
-		"Run this command with --execute --swap, and start a release that binds the keys as 16 bytes, as sqltypes.UUID does.")
-	for _, c := range f.linked {
-		table, name := sqliteQuote(c.table.Name.Name), sqliteQuote(c.Name)
-		wrong := fmt.Sprintf("typeof(%s) <> 'text' OR length(%s) IS NOT 16", name, sqliteBytes(c.Name))
-		problem := fmt.Sprintf("%s has values that are not UUIDs in text", c)
-		switch {
-		case f.Member(c.table.Name).Change(c.Name) == nil:
-			wrong, problem = "typeof("+name+") = 'text'", fmt.Sprintf("%s is declared as bytes, but holds text", c)
-		case c.Generated:
-			p.refuse("%s is a generated column, so its values cannot be converted", c)
-		case c.Default != "" && !strings.EqualFold(c.Default, "NULL"):
-			p.refuse("%s has the default %s, which would put text among the bytes: remove it first", c, c.Default)
-		}
-		p.scans = append(p.scans, scan{fmt.Sprintf("SELECT CAST(%s AS text) FROM %s WHERE %[1]s IS NOT NULL AND (%[3]s) LIMIT 3", name, table, wrong), problem})
-	}
-	for _, m := range f.Members {
-		for _, d := range m.Table.Dependants {
-			p.warn("The %s %s is left as it is. Check that it does not compare or fill a converted column with text.", d.Kind, d.Name.Name)
-		}
-		for _, index := range m.Table.Indexes {
-			if index.Unique && slices.ContainsFunc(index.Columns(), func(name string) bool { return m.Change(name) != nil }) {
-				p.scans = append(p.scans, sqliteDuplicates(m, index))
-			}
-		}
-	}
-}
-
-func sqliteDuplicates(m *Member, index *schema.Index) scan {
-	var keys, conditions []string
-	var sample string
-	for _, name := range index.Columns() {
-		key := sqliteQuote(name)
-		if m.Change(name) != nil {
-			sample, key = key, sqliteBytes(name)
-		}
-		keys, conditions = append(keys, key), append(conditions, key+" IS NOT NULL")
-	}
-	if index.Where != "" {
-		conditions = append(conditions, "("+index.Where+")")
-	}
-	return scan{
-		fmt.Sprintf("SELECT min(%s) FROM %s WHERE %s GROUP BY %s HAVING count(*) > 1 LIMIT 3",
-			sample, sqliteQuote(m.Table.Name.Name), strings.Join(conditions, " AND "), strings.Join(keys, ", ")),
-		fmt.Sprintf("%s has one UUID in several spellings, which its index %s would reject", m.Table.Name, index.Name),
-	}
 }

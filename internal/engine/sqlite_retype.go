@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -21,9 +22,23 @@ func RetypeSQLite(create string, column int, newType string) (string, bool) {
 		rest = rest[:at]
 	}
 	if len(rest) == 0 {
-		return create[:offset+name.end] + " " + newType + create[offset+name.end:], true
+		return between(create[:offset+name.end]+" ", newType, create[offset+name.end:]), true
 	}
-	return create[:offset+rest[0].start] + newType + create[offset+rest[len(rest)-1].end:], true
+	return between(create[:offset+rest[0].start], newType, create[offset+rest[len(rest)-1].end:]), true
+}
+
+var oneWord = regexp.MustCompile(`^[\w$[:^ascii:]]+$`)
+
+// between joins three pieces of SQL, with a space wherever two words would become one.
+func between(before, middle, after string) string {
+	joined := before
+	for _, piece := range []string{middle, after} {
+		if piece != "" && oneWord.MatchString(joined[len(joined)-1:]+piece[:1]) {
+			joined += " "
+		}
+		joined += piece
+	}
+	return joined
 }
 
 // ExtendSQLite returns a CREATE TABLE statement with one more column or

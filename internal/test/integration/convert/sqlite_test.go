@@ -73,3 +73,54 @@ func TestSQLitePlanFindsWhatTakesTheKeyForText(t *testing.T) {
 	db.refuses(t, request, "whole", "typeof(a_id)")
 	db.warns(t, request, "guests", "adopt")
 }
+
+func TestSQLiteKeepsWhatTouchesTheType(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.SQLite, `
+		CREATE TABLE a (id CHAR(36)PRIMARY KEY);
+		CREATE TABLE b (one CHAR(36)UNIQUE REFERENCES a, two CHAR(36)NOT NULL REFERENCES a, "three"REFERENCES a, four"TEXT"REFERENCES a);
+		CREATE TABLE counted (id"INTEGER"PRIMARY KEY)`)
+	db.run(t, convert.Request{Table: "a", To: convert.Binary}, convert.Options{Swap: true}, convert.Converted)
+	db.run(t, convert.Request{Table: "counted", To: convert.Snowflake}, convert.Options{Swap: true}, convert.Converted)
+	equalLines(t, "the schema", db.lines(t, "SELECT sql FROM sqlite_master WHERE type = 'table'"), []string{
+		`["CREATE TABLE a (id blob PRIMARY KEY)"]`,
+		`["CREATE TABLE b (one blob UNIQUE REFERENCES a, two blob NOT NULL REFERENCES a, \"three\" blob REFERENCES a, four blob REFERENCES a)"]`,
+		`["CREATE TABLE counted (id bigint NOT NULL PRIMARY KEY)"]`,
+	})
+}
+
+// A key without its counter is no longer the rowid.
+func TestSQLiteRefusesWhatGoesByTheRowID(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.SQLite, `
+		CREATE TABLE docs (id INTEGER PRIMARY KEY, body text);
+		CREATE TABLE log (n);
+		CREATE VIRTUAL TABLE plain USING fts5(body, content=docs);
+		CREATE VIRTUAL TABLE spelled USING FTS5(body, CONTENT = 'DOCS', content_rowid = "rowid");
+		CREATE VIEW numbered AS SELECT d.oid AS n FROM docs d;
+		CREATE TRIGGER logs AFTER DELETE ON docs BEGIN INSERT INTO log VALUES (old._rowid_); END;
+		CREATE TRIGGER adds AFTER DELETE ON log BEGIN INSERT INTO docs VALUES (old.n, ''); INSERT INTO log VALUES (last_insert_rowid()); END;
+
+		CREATE VIRTUAL TABLE by_key USING fts5(body, content=docs, content_rowid=id);
+		CREATE TRIGGER indexes AFTER INSERT ON docs BEGIN INSERT INTO by_key (rowid, body) VALUES (new.id, new.body); END;
+		CREATE VIEW found AS SELECT docs.id FROM by_key JOIN docs ON docs.id = by_key.rowid WHERE by_key MATCH 'new'`)
+	request := convert.Request{Table: "docs", To: convert.Snowflake}
+	db.refuses(t, request, "index plain", "index spelled", "view numbered", "trigger logs", "trigger adds")
+	db.exec(t, "DROP TABLE plain; DROP TABLE spelled; DROP VIEW numbered; DROP TRIGGER logs; DROP TRIGGER adds; INSERT INTO docs (body) VALUES ('new')")
+	db.run(t, request, convert.Options{Swap: true}, convert.Converted)
+	db.exec(t, "INSERT INTO docs VALUES (4000000000, 'new')", "INSERT INTO by_key (by_key, rank) VALUES ('integrity-check', 1)")
+	db.want(t, "SELECT group_concat(id) FROM found", "1,4000000000")
+}
+
+// The index would keep the words of the text, and be asked to delete those of the bytes.
+func TestSQLiteRefusesAFullTextIndexOfTheKey(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.SQLite, `
+		CREATE TABLE docs (id text PRIMARY KEY, body text);
+		CREATE VIRTUAL TABLE words USING fts5("ID", body, content=docs);
+		CREATE VIRTUAL TABLE carries USING fts5(id UNINDEXED, body, content=docs)`)
+	request := convert.Request{Table: "docs", To: convert.Binary}
+	db.refuses(t, request, "index words")
+	db.exec(t, "DROP TABLE words")
+	db.run(t, request, convert.Options{Swap: true}, convert.Converted)
+}
