@@ -140,6 +140,14 @@ func (f *myFamily) checkServer(ctx context.Context, s *session, p *Plan) error {
 	if oldest := map[bool][]int{false: {8, 0, 22}, true: {10, 6, 0}}[f.mariaDB]; slices.Compare(myVersion(version), oldest) < 0 {
 		p.refuse("%s %s is too old: a conversion needs %d.%d.%d", s.engine.Title, version, oldest[0], oldest[1], oldest[2])
 	}
+	_, native, err := myRows(ctx, s.conn, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'")
+	if err != nil {
+		return err
+	}
+	if len(native) > 0 && native[0][1] != "ON" {
+		p.refuse("innodb_native_foreign_keys is OFF, under which a cascade can change a copy and not its original: " +
+			"restart the server with that setting ON for the time of the conversion")
+	}
 	if logging && format == "STATEMENT" {
 		p.refuse("binlog_format is STATEMENT, under which a replica's copy could differ: set it to ROW or MIXED")
 	}

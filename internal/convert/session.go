@@ -46,7 +46,10 @@ func openSession(ctx context.Context, db *sql.DB, options Options) (*session, er
 	if s.conn, err = db.Conn(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.recipe.configure(ctx, s); err != nil {
+	if err = s.refuseImitation(ctx); err == nil {
+		err = s.recipe.configure(ctx, s)
+	}
+	if err != nil {
 		s.close()
 		return nil, err
 	}

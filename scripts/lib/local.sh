@@ -70,7 +70,8 @@ start_mariadb() {
 	mariadbd=$(tool mariadbd MariaDB) || return "$missing"
 	copy_empty_data initialize_mariadb "$mariadbd" || return
 	[ "$cache_mb" != "$tiny_mb" ] || set -- --innodb-log-file-size=8M "$@"
-	launch_innodb "$mariadbd" --character-set-server=utf8mb4 "$@"
+	# shellcheck disable=SC2086 # a list of options
+	launch_innodb "$mariadbd" --character-set-server=utf8mb4 "$@" ${KEYWRIGHT_MARIADB_OPTIONS:-}
 }
 
 # postgres_bin prints the folder that holds PostgreSQL's programs.

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,15 +34,16 @@ type Server struct {
 
 // Private starts the named server through scripts/servers, until the test ends.
 // It is skipped, or fails, wherever the shared server of that name is missing.
-func Private(tb testing.TB, name string) *Server {
+// Each setting is a variable of scripts/servers, as NAME=VALUE.
+func Private(tb testing.TB, name string, settings ...string) *Server {
 	tb.Helper()
-	return Cluster(tb, name)[0]
+	return Cluster(tb, name, settings...)[0]
 }
 
 // Cluster starts one of the clusters that scripts/servers lists, until the test
 // ends, and returns its members. It is skipped, or fails, wherever the shared
 // server of the same product is missing.
-func Cluster(tb testing.TB, name string) []*Server {
+func Cluster(tb testing.TB, name string, settings ...string) []*Server {
 	tb.Helper()
 	Address(tb, product(name))
 	// Not tb.TempDir: PostgreSQL may run as a user who cannot enter it.
@@ -49,7 +51,7 @@ func Cluster(tb testing.TB, name string) []*Server {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	whole := &Server{name: name, env: append(os.Environ(),
+	whole := &Server{name: name, env: append(slices.Concat(os.Environ(), settings),
 		"KEYWRIGHT_SERVERS_DIR="+dir, "KEYWRIGHT_PORT_BASE="+strconv.Itoa(freePorts(tb)))}
 	tb.Cleanup(func() {
 		if tb.Failed() {

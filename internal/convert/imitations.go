@@ -1,0 +1,41 @@
+package convert
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/keywright/keywright/internal/engine"
+)
+
+// imitations are products that speak MySQL's or PostgreSQL's protocol, each with
+// a mark in what it says of itself. A conversion relies on how the real engines
+// lock, cascade and fire triggers.
+var imitations = []struct{ mark, product string }{
+	{"tidb", "TiDB"}, {"vitess", "Vitess"}, {"planetscale", "Vitess"}, {"oceanbase", "OceanBase"},
+	{"singlestore", "SingleStore"}, {"memsql", "SingleStore"}, {"dolt", "Dolt"}, {"doris", "Doris"}, {"starrocks", "StarRocks"},
+	{"cockroachdb", "CockroachDB"}, {"-yb-", "YugabyteDB"}, {"redshift", "Redshift"}, {"greenplum", "Greenplum"},
+	{"cloudberry", "Cloudberry"}, {"materialize", "Materialize"}, {"risingwave", "RisingWave"}, {"cratedb", "CrateDB"}, {"questdb", "QuestDB"},
+}
+
+// refuseImitation returns an error if the server is not the engine whose protocol it speaks.
+func (s *session) refuseImitation(ctx context.Context) error {
+	if s.engine == engine.SQLite {
+		return nil
+	}
+	said, err := s.texts(ctx, "SELECT version()")
+	if err != nil {
+		return err
+	}
+	if s.engine != engine.Postgres {
+		comment, _ := s.texts(ctx, "SELECT @@version_comment") // not every imitation has one
+		said = append(said, comment...)
+	}
+	text := strings.ToLower(strings.Join(said, " "))
+	for _, imitation := range imitations {
+		if strings.Contains(text, imitation.mark) {
+			return fmt.Errorf("keys cannot be converted on %s, which only speaks the protocol of %s: use its own ALTER TABLE", imitation.product, s.engine.Title)
+		}
+	}
+	return nil
+}
