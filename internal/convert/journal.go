@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +62,11 @@ func (j *journal) notes(kind string) []note {
 		}
 	}
 	return found
+}
+
+// forget removes the notes of one kind.
+func (j *journal) forget(kind string) {
+	j.Notes = slices.DeleteFunc(slices.Clone(j.Notes), func(n note) bool { return n.Kind == kind })
 }
 
 func newJournal(request Request, f *Family, p *Plan) *journal {

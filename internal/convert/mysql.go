@@ -44,8 +44,9 @@ var myQuote = engine.MySQL.Quote
 const myMode = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION"
 
 // mySettings are the session's settings. With foreign key checks off, rows can be
-// copied in any order, and a foreign key can be added without a table copy.
-const mySettings = "SET character_set_client = utf8mb4, character_set_results = utf8mb4, " +
+// copied in any order, and a foreign key can be added without a table copy. Results
+// come as bytes, or MySQL would show each four-byte character of a definition as "????".
+const mySettings = "SET character_set_client = utf8mb4, character_set_results = binary, " +
 	"collation_connection = utf8mb4_general_ci, sql_mode = '" + myMode + "', time_zone = '+00:00', " +
 	"timestamp = DEFAULT, autocommit = 1, completion_type = 0, foreign_key_checks = 0, unique_checks = 1, sql_quote_show_create = 1, " +
 	"sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615, " +

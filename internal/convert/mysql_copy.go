@@ -32,10 +32,7 @@ func (f *myFamily) prepareSteps() []Step {
 
 // createStep makes the empty copies. No trigger uses them yet, so it can start afresh.
 func (f *myFamily) createStep() Step {
-	groups := [][]string{{
-		"CREATE TABLE IF NOT EXISTS " + myQuote(f.flag) + " (id int PRIMARY KEY, proved bool NOT NULL) ENGINE=InnoDB",
-		"REPLACE INTO " + myQuote(f.flag) + " VALUES (1, false)",
-	}}
+	groups := [][]string{myCreateFlag(f.flag)}
 	for _, t := range slices.Backward(f.tables) {
 		groups[0] = append(groups[0], "DROP TABLE IF EXISTS "+myQuote(t.copy))
 	}
@@ -96,13 +93,9 @@ func myKeepIndexes(table *schema.Table) []string {
 // addForeignKeys returns the clauses that give a copy its references to itself, or its others.
 func (f *myFamily) addForeignKeys(t *myTable, toItself bool) []string {
 	var clauses []string
-	for _, key := range t.definition.foreignKeys {
-		parent := key.parent
-		if member := f.table(parent); member != nil && key.database == "" {
-			parent = member.copy
-		}
-		if key.refersTo(t.name) == toItself {
-			clauses = append(clauses, key.as(f.standIns[key.name], parent))
+	for _, key := range f.toCopies(t.definition.foreignKeys) {
+		if key.refersTo(t.copy) == toItself {
+			clauses = append(clauses, key.as(key.name, key.parent))
 		}
 	}
 	return clauses
@@ -149,23 +142,6 @@ func myAdvance(from position, last myMark, size int64) position {
 	}
 	from.After, from.Done = last, from.Done+size
 	return from
-}
-
-// checkShapes makes sure that each copy has its original's other columns, indexes, checks and options.
-func (f *myFamily) checkShapes(ctx context.Context, s *session) error {
-	for _, t := range f.tables {
-		d, err := myReadDefinition(ctx, s, t.copy)
-		if err != nil {
-			return err
-		}
-		if want, got := t.definition.shape(t.Changes), d.shape(t.Changes); !slices.Equal(want, got) {
-			differ := slices.DeleteFunc(slices.Concat(want, got), func(part string) bool {
-				return slices.Contains(want, part) && slices.Contains(got, part)
-			})
-			return fmt.Errorf("%s and its copy are defined differently, in %q: %s", t.name, differ, myStartAgain)
-		}
-	}
-	return nil
 }
 
 const myStartAgain = "remove the copy with --abort, and start again"

@@ -145,22 +145,6 @@ func (d *myDefinition) text() string {
 	return fmt.Sprintf("%q %q %q %q", d.items, d.foreignKeys, d.checks, d.options)
 }
 
-// MySQL starts to show a column's character set, beside its collation, after some ALTERs.
-var myRedundantCharset = regexp.MustCompile(` CHARACTER SET \w+( COLLATE )`)
-
-// shape returns what a table and its copy must have in common: all but the
-// changed columns, the foreign keys and the names of checks.
-func (d *myDefinition) shape(changes []Change) []string {
-	shape := myMap(d.checks, func(c myCheck) string { return c.rule })
-	slices.Sort(shape)
-	for _, item := range d.items {
-		if !slices.ContainsFunc(changes, func(c Change) bool { return item == d.column(c.Column.Name) }) {
-			shape = append(shape, myRedundantCharset.ReplaceAllString(item, "$1"))
-		}
-	}
-	return append(shape, d.options)
-}
-
 var myTextDefault = regexp.MustCompile(`^'([[:xdigit:]]{8})-?([[:xdigit:]]{4})-?([[:xdigit:]]{4})-?([[:xdigit:]]{4})-?([[:xdigit:]]{12})'$`)
 
 // myRetype returns a column's definition with a new type, and all else kept. It

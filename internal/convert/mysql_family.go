@@ -53,7 +53,6 @@ type myNeighbour struct {
 
 func myCopyName(table string) string { return ownName("new", table) }
 func myOldName(table string) string  { return ownName("old", table) }
-func myFlagName(table string) string { return ownName("proved", table) }
 
 // load reads what the recipe needs to know of a family.
 func (r *mysqlRecipe) load(ctx context.Context, s *session, family *Family) (*myFamily, error) {
@@ -127,7 +126,7 @@ func (f *myFamily) eachForeignKey(visit func(table schema.Name, key myForeignKey
 	}
 }
 
-// notes returns the names to restore after the swap.
+// notes returns the names to restore after the swap, and the tables to lock for it.
 func (f *myFamily) notes() []note {
 	var notes []note
 	f.eachForeignKey(func(table schema.Name, key myForeignKey) {
@@ -142,6 +141,9 @@ func (f *myFamily) notes() []note {
 				notes = append(notes, note{myCheckNote, t.Table.Name, []string{check.name, name}})
 			}
 		}
+	}
+	for _, table := range f.bystanders() {
+		notes = append(notes, note{Kind: myBystanderNote, Table: schema.Name{Name: table}})
 	}
 	return notes
 }

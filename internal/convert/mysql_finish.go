@@ -33,13 +33,19 @@ func (r *mysqlRecipe) finish(j *journal) []Step {
 	return steps
 }
 
-// tidySteps drops the old tables, which frees the names, and gives those back.
+// tidySteps drops the old tables once the swap is whole. That frees the names, which it gives back.
 func (r *mysqlRecipe) tidySteps(j *journal, members []string) []Step {
 	old := myMap(members, myOldName)
 	slices.Reverse(old)
 	// With checks on, a table that anything still refers to is not dropped.
 	drop := []string{"SET foreign_key_checks = 1", "DROP TABLE IF EXISTS " + engine.MySQL.QuoteList(append(old, myFlagName(j.Table.Name)))}
 	steps := []Step{{Phase: Finish, Title: "Drop the old tables", SQL: drop, run: func(ctx context.Context, s *session) error {
+		if err := r.finishSwap(ctx, s, members); err != nil {
+			return err
+		}
+		if err := myReportUnlogged(ctx, s); err != nil {
+			return err
+		}
 		return r.ensure(ctx, s, func() ([]string, error) { return drop, r.checkOldTables(ctx, s, members) })
 	}}}
 	for _, table := range myNoted(j, myTriggerNote) {

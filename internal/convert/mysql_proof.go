@@ -28,8 +28,17 @@ func (t *myTable) comparison(where string) string {
 	return fmt.Sprintf("SELECT COUNT(*), COALESCE(SUM(%s), 0), COALESCE(SUM(%s), 0) FROM %s WHERE %s", t.present(), t.sameRow(), t.pairs(), where)
 }
 
+// counts counts both tables whole, so that no row can lie outside the batches.
+func (t *myTable) counts() string {
+	return fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s), (SELECT COUNT(*) FROM %s)", myQuote(t.name), myQuote(t.copy))
+}
+
 func (f *myFamily) comparisons() []string {
-	return myMap(f.tables, func(t *myTable) string { return t.comparison("<a batch of keys>") })
+	var statements []string
+	for _, t := range f.tables {
+		statements = append(statements, t.comparison("<a batch of keys>"), t.counts())
+	}
+	return statements
 }
 
 // compare compares every row of a table with its copy, and locks none. It uses
@@ -47,7 +56,7 @@ func (t *myTable) compare(ctx context.Context, s *session) (drift myDrift, err e
 		return drift, err
 	}
 	defer func() { err = errors.Join(err, s.send(ctx, "ROLLBACK")) }()
-	var paired int64
+	var compared, paired int64
 	err = s.batches(ctx, position{Total: t.Table.Rows.Value}, 5*myFirstBatch, func(from position, size int64) (position, bool, error) {
 		last, err := t.endOfBatch(ctx, s, from.After, size)
 		if err != nil {
@@ -57,7 +66,8 @@ func (t *myTable) compare(ctx context.Context, s *session) (drift myDrift, err e
 		if err := s.conn.QueryRowContext(ctx, t.comparison(t.between("o", from.After, last))).Scan(&rows, &present, &same); err != nil {
 			return from, false, err
 		}
-		if paired += present; same < rows {
+		compared, paired = compared+rows, paired+present
+		if same < rows {
 			drift.spans = append(drift.spans, mySpan{from.After, last})
 		}
 		return myAdvance(from, last, size), last != nil, nil
@@ -65,9 +75,15 @@ func (t *myTable) compare(ctx context.Context, s *session) (drift myDrift, err e
 	if err != nil {
 		return drift, err
 	}
-	copied, err := myAsk[int64](ctx, s, "SELECT COUNT(*) FROM "+myQuote(t.copy))
+	var whole, copied int64
+	if err := s.conn.QueryRowContext(ctx, t.counts()).Scan(&whole, &copied); err != nil {
+		return drift, err
+	}
+	if compared != whole {
+		return drift, fmt.Errorf("%s has %d rows, but its index %s leads to %d, so nothing was swapped: run CHECK TABLE on it", t.name, whole, t.key.Name, compared)
+	}
 	drift.surplus, drift.merged = copied > paired, copied < paired
-	return drift, err
+	return drift, nil
 }
 
 // mend removes a copy's surplus rows, and copies the wrong ones again. Foreign key
@@ -145,7 +161,7 @@ func (f *myFamily) prove(ctx context.Context, s *session) error {
 		if err := f.pointBack(ctx, s, f.names()); err != nil {
 			return err
 		}
-		if err := s.exec(ctx, mySetProved(f.flag, false)); err != nil {
+		if err := s.exec(ctx, myAllowDrift(f.flag)); err != nil {
 			return err
 		}
 		if err := f.mendAll(ctx, s); err != nil {
@@ -159,7 +175,7 @@ func (f *myFamily) equal(ctx context.Context, s *session) (bool, error) {
 	if err := f.noteStates(ctx, s); err != nil {
 		return false, err
 	}
-	if err := s.exec(ctx, mySetProved(f.flag, true)); err != nil {
+	if err := s.exec(ctx, myForbidDrift(f.flag)...); err != nil {
 		return false, err
 	}
 	for _, t := range f.tables {

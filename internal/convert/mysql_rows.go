@@ -95,6 +95,16 @@ func (t *myTable) sameKey(copied, original string) string {
 	})
 }
 
+// hasKeyOf is true of the original row that has the key of a trigger's row.
+func (t *myTable) hasKeyOf(row string) string {
+	return myJoin(t.keyColumns(), " AND ", func(c *schema.Column) string {
+		if t.inLocalTime(row, c) {
+			return mySameInstant(myField("o", c), myField(row, c))
+		}
+		return myField("o", c) + " = " + myField(row, c)
+	})
+}
+
 // sameRow is true if n holds exactly what o does.
 func (t *myTable) sameRow() string {
 	same := []string{t.sameInputs()}

@@ -4,16 +4,14 @@ import (
 	"context"
 	"math/big"
 	"slices"
-	"strings"
 
-	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 func (f *myFamily) swapSteps() []Step {
 	steps := []Step{
 		{Phase: Swap, Title: "Prove each copy equal to its original",
-			SQL: append([]string{mySetProved(f.flag, true)}, f.comparisons()...), run: f.prove},
+			SQL: append(myForbidDrift(f.flag), f.comparisons()...), run: f.prove},
 		{Phase: Swap, Title: "Wait for the transactions that began before the proof",
 			SQL: []string{myTransactions}, run: myOutlastSnapshots},
 	}
@@ -74,8 +72,8 @@ func myCounterAhead(ctx context.Context, s *session, t *myTable) (*big.Int, erro
 func (f *myFamily) repointStep(n *myNeighbour) Step {
 	name := n.table.Name.Name
 	var clauses []string
-	for _, key := range n.keys {
-		clauses = append(clauses, "DROP FOREIGN KEY "+myQuote(key.name), key.as(f.standIns[key.name], myCopyName(key.parent)))
+	for i, key := range f.toCopies(n.keys) {
+		clauses = append(clauses, "DROP FOREIGN KEY "+myQuote(n.keys[i].name), key.as(key.name, key.parent))
 	}
 	var statements []string
 	if keep := myKeepIndexes(n.table); len(keep) > 0 {
@@ -92,59 +90,6 @@ func (f *myFamily) repointStep(n *myNeighbour) Step {
 				return statements, nil
 			})
 		}}
-}
-
-// renameStep swaps the tables. The old ones lose their foreign keys to other
-// tables in the same packet, or their stale rows would keep parents from being deleted.
-func (f *myFamily) renameStep() Step {
-	var renames, releases []string
-	for _, t := range f.tables {
-		renames = append(renames, myQuote(t.name)+" TO "+myQuote(t.old), myQuote(t.copy)+" TO "+myQuote(t.name))
-		var drops []string
-		for _, key := range t.definition.foreignKeys {
-			name := key.name
-			if number, ok := strings.CutPrefix(name, t.name+"_ibfk_"); ok {
-				name = t.old + "_ibfk_" + number // the server renames these with their table
-			}
-			if key.database != "" || f.table(key.parent) == nil {
-				drops = append(drops, "DROP FOREIGN KEY "+myQuote(name))
-			}
-		}
-		if len(drops) > 0 {
-			releases = append(releases, myAlter(t.old, append(drops, myInPlace)...))
-		}
-	}
-	statements := append([]string{"RENAME TABLE " + strings.Join(renames, ", ")}, releases...)
-	return Step{Phase: Swap, Title: "Swap the tables", SQL: statements, run: func(ctx context.Context, s *session) error {
-		return s.retry(ctx, func() error {
-			if done, err := myExists(ctx, s, f.tables[0].old); done || err != nil {
-				return err
-			}
-			if err := f.checkUntouched(ctx, s); err != nil {
-				return err
-			}
-			err := f.together(ctx, s, statements...)
-			if done, _ := myExists(ctx, s, f.tables[0].old); done {
-				return nil // the next step drops any foreign key that is left
-			}
-			return err
-		})
-	}}
-}
-
-func (*mysqlRecipe) swapped(ctx context.Context, s *session, j *journal) (bool, error) {
-	if len(j.Members) == 0 {
-		return false, nil
-	}
-	return myExists(ctx, s, myOldName(j.Members[0].Name))
-}
-
-func myExists(ctx context.Context, s *session, table string) (bool, error) {
-	_, _, err := myRows(ctx, s.conn, "SHOW CREATE TABLE "+myQuote(table))
-	if engine.MissingTable(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // myChildren returns the tables of this database that have a foreign key to a table.

@@ -31,14 +31,8 @@ func (f *myFamily) syncTrigger(t *myTable, event string) string {
 	insert := func(row string) string {
 		return fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, myNames(t.stored()), t.values(row))
 	}
-	lines := []string{
-		"DECLARE EXIT HANDLER FOR 1062, 1451, 1452, 1761, 1762 BEGIN",
-		"  DECLARE kw_proved bool DEFAULT TRUE;",
-		"  SET " + myCopying + " = NULL;",
-		"  SELECT proved INTO kw_proved FROM " + myQuote(f.flag) + " WHERE id = 1 LOCK IN SHARE MODE;",
-		"  IF kw_proved THEN RESIGNAL; END IF;",
-		"END;",
-	}
+	lines := slices.Concat([]string{"DECLARE EXIT HANDLER FOR 1062, 1451, 1452, 1761, 1762, SQLSTATE " + myComputedState + " BEGIN"},
+		myMissWrite(f.flag), []string{"END;"})
 	for _, c := range t.stored() {
 		if t.toBytes(c) && event != "DELETE" {
 			lines = append(lines, fmt.Sprintf("IF %s THEN SIGNAL SQLSTATE '22000' SET MESSAGE_TEXT = "+
@@ -53,14 +47,17 @@ func (f *myFamily) syncTrigger(t *myTable, event string) string {
 		// The row is copied first. It could otherwise move behind the batches, and
 		// a search for a missing row would lock the gap against other writers. A row
 		// that breaks a rule cannot be copied, and must still be open to correction.
-		lines = append(lines, "BEGIN DECLARE CONTINUE HANDLER FOR 1048, 1452, 4025 BEGIN END; "+insert("OLD")+t.keepExisting()+"; END;")
+		errors, copyRow := "1048, 1452, 4025", insert("OLD")+t.keepExisting()
+		if len(t.computed()) > 0 { // an upsert would compute them again
+			errors, copyRow = errors+", 1062", insert("OLD")
+		}
+		lines = append(lines, "BEGIN DECLARE CONTINUE HANDLER FOR "+errors+" BEGIN END; "+copyRow+"; END;")
 	}
 	switch event {
 	case "INSERT":
-		lines = append(lines, insert("NEW")+";")
+		lines = slices.Concat(lines, []string{insert("NEW") + ";"}, t.checkComputed())
 	case "UPDATE":
-		set := myJoin(t.stored(), ", ", func(c *schema.Column) string { return myField(table, c) + " = " + t.value("NEW", c) })
-		lines = append(lines, fmt.Sprintf("UPDATE %s%s SET %s WHERE %s;", table, t.byKey(), set, t.sameKey(table, "OLD")))
+		lines = slices.Concat(lines, []string{t.updateCopy()}, t.checkComputed())
 	case "DELETE":
 		lines = append(lines, fmt.Sprintf("DELETE FROM %s WHERE %s;", table, t.sameKey(table, "OLD")))
 	}
@@ -81,8 +78,7 @@ func (t *myTable) notWritten() string {
 	isOld := func(row string) string {
 		return myJoin(t.stored(), " AND ", func(c *schema.Column) string { return myIdentical(row, "OLD", c) })
 	}
-	key := myJoin(t.keyColumns(), " AND ", func(c *schema.Column) string { return myField("o", c) + " = " + myField("OLD", c) })
-	return fmt.Sprintf("NOT (%s) AND EXISTS (SELECT 1 FROM %s WHERE %s AND (%s) IS TRUE LOCK IN SHARE MODE)", isOld("NEW"), t.original(), key, isOld("o"))
+	return fmt.Sprintf("NOT (%s) AND EXISTS (SELECT 1 FROM %s WHERE %s AND (%s) IS TRUE LOCK IN SHARE MODE)", isOld("NEW"), t.original(), t.hasKeyOf("OLD"), isOld("o"))
 }
 
 // postdate returns the statement that dates the next triggers a little ahead, where
@@ -119,10 +115,4 @@ func (f *myFamily) syncStep(t *myTable) Step {
 				return append(first, missing...), err
 			})
 		}}
-}
-
-// mySetProved returns the statement that says whether the copies are past drifting.
-// It waits for every transaction that has dropped an error.
-func mySetProved(flag string, proved bool) string {
-	return fmt.Sprintf("UPDATE %s SET proved = %t WHERE id = 1", myQuote(flag), proved)
 }

@@ -3,7 +3,6 @@ package convert
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -52,10 +51,6 @@ func (*mysqlRecipe) readTriggers(ctx context.Context, s *session, table string) 
 	if len(rows) == 0 || err != nil {
 		return nil, err
 	}
-	if err := s.send(ctx, "SET character_set_results = binary"); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, s.send(ctx, mySettings)) }()
 	for _, row := range rows {
 		_, shown, err := myRows(ctx, s.conn, "SHOW CREATE TRIGGER "+myQuote(row[0]))
 		if err != nil {
@@ -100,12 +95,20 @@ func (g myTrigger) createStandIn(t *myTable) []string {
 		myCopying, myTriggersOf, myText(t.name), myText(g.name), myText(g.standIn()), myBodyStart, g.body, myBodyEnd)}
 }
 
+// realText returns the header and the body of the trigger that g stands in for.
+func (g myTrigger) realText() (header, body string, ok bool) {
+	match := myStandInText.FindStringSubmatch(g.body)
+	if match == nil {
+		return "", "", false
+	}
+	text, err := hex.DecodeString(match[1])
+	return string(text), match[2], err == nil && myTriggerHeader.Match(text)
+}
+
 // createReal returns the real trigger that g stands in for, to fire right after g.
 func (g myTrigger) createReal() ([]string, error) {
-	if match := myStandInText.FindStringSubmatch(g.body); match != nil {
-		if header, err := hex.DecodeString(match[1]); err == nil && myTriggerHeader.Match(header) {
-			return []string{g.settings(), fmt.Sprintf("CREATE %s %s FOLLOWS %s%s", g.definer, header, myQuote(g.name), match[2])}, nil
-		}
+	if header, body, ok := g.realText(); ok {
+		return []string{g.settings(), fmt.Sprintf("CREATE %s %s FOLLOWS %s%s", g.definer, header, myQuote(g.name), body)}, nil
 	}
 	return nil, fmt.Errorf("the trigger %s has been changed, so the one that it stands in for cannot be made again", g.name)
 }

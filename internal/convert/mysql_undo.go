@@ -16,7 +16,7 @@ func (r *mysqlRecipe) undo(_ context.Context, _ *session, j *journal) ([]Step, e
 // after each statement. A copy loses its foreign keys before it goes stale, so that
 // its rows hold no parent back, and it outlives the triggers that write to it.
 func (r *mysqlRecipe) undoSteps(j *journal, members []string) []Step {
-	allowDrift := mySetProved(myFlagName(j.Table.Name), false)
+	allowDrift := myAllowDrift(myFlagName(j.Table.Name))
 	steps := []Step{{Phase: Undo, Title: "Point foreign keys back at the originals", SQL: []string{allowDrift},
 		run: func(ctx context.Context, s *session) error {
 			if err := r.pointBack(ctx, s, members); err != nil {

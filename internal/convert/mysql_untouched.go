@@ -48,7 +48,7 @@ func (r *mysqlRecipe) states(ctx context.Context, s *session, tables []string) (
 		file := regexp.MustCompile("(?i)^" + myFilePattern(database) + "/" + myFilePattern(table) + "$")
 		for _, id := range ids {
 			if file.MatchString(id[0]) {
-				sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", id[1], d.shape(nil), triggers))
+				sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", id[1], d.shape(), triggers))
 				states[table] = append(states[table], fmt.Sprintf("%x", sum[:8]))
 			}
 		}
@@ -70,7 +70,7 @@ func (f *myFamily) noteStates(ctx context.Context, s *session) error {
 		return err
 	}
 	j := s.journal
-	j.Notes = slices.DeleteFunc(slices.Clone(j.Notes), func(n note) bool { return n.Kind == myStateNote })
+	j.forget(myStateNote)
 	for _, t := range f.tables {
 		j.Notes = append(j.Notes, note{myStateNote, schema.Name{Name: t.name}, states[t.name]})
 	}
@@ -109,6 +109,9 @@ func (f *myFamily) checkUntouched(ctx context.Context, s *session) error {
 	if err := f.checkShapes(ctx, s); err != nil {
 		return err
 	}
+	if err := f.checkAttached(ctx, s); err != nil {
+		return err
+	}
 	table, err := f.firstTouched(ctx, s, f.names(), func(name string) string { return name })
 	if table != "" {
 		return fmt.Errorf("%s has been truncated or rebuilt since the proof, so nothing was swapped: run this command again", table)
@@ -118,10 +121,6 @@ func (f *myFamily) checkUntouched(ctx context.Context, s *session) error {
 
 func (f *myFamily) checkTable(ctx context.Context, s *session, t *myTable) error {
 	original, err := myReadDefinition(ctx, s, t.name)
-	if err != nil {
-		return err
-	}
-	copied, err := myReadDefinition(ctx, s, t.copy)
 	if err != nil {
 		return err
 	}
@@ -135,8 +134,7 @@ func (f *myFamily) checkTable(ctx context.Context, s *session, t *myTable) error
 	if err != nil {
 		return err
 	}
-	if original.text() != t.definition.text() || len(copied.foreignKeys) != len(original.foreignKeys) ||
-		!slices.Equal(triggers, t.triggers) || all != len(triggers)+len(myEvents) ||
+	if original.text() != t.definition.text() || !slices.Equal(triggers, t.triggers) || all != len(triggers)+len(myEvents) ||
 		slices.ContainsFunc(children, func(child string) bool { return f.table(child) == nil }) {
 		return fmt.Errorf("%s, its triggers or the foreign keys to it have changed, so nothing was swapped: %s", t.name, myStartAgain)
 	}

@@ -109,16 +109,13 @@ func TestMySQLNoticesWhatFiresNoTrigger(t *testing.T) {
 		fill := func(from int) string {
 			return fmt.Sprintf("INSERT INTO `t-é` SELECT %d + 1000 * n + m FROM %s, (SELECT n m FROM %s) low", from, counting(11), counting(1000))
 		}
-		own := func(role string) string {
-			return d.value(t, `SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name LIKE '\_kw\_`+role+`%'`)
-		}
 		d.exec(t, fill(0))
 		d.failsAtSwap(t, request, convert.Started, "truncated", func() { d.exec(t, "TRUNCATE `t-é`", fill(100_000)) })
 
 		// This leaves what an ALTER does that gets its lock just ahead of the RENAME.
-		d.failsAtSwap(t, request, convert.Ended, "old one is kept", func() { d.exec(t, "ALTER TABLE "+own("old")+" ADD late int DEFAULT 7") })
-		d.want(t, "SELECT MIN(late) FROM "+own("old"), "7")
-		d.exec(t, "DROP TABLE "+own("old"))
+		d.failsAtSwap(t, request, convert.Ended, "old one is kept", func() { d.exec(t, "ALTER TABLE "+d.own(t, "old")+" ADD late int DEFAULT 7") })
+		d.want(t, "SELECT MIN(late) FROM "+d.own(t, "old"), "7")
+		d.exec(t, "DROP TABLE "+d.own(t, "old"))
 		d.runToEnd(t, request, convert.Options{})
 		d.want(t, "SELECT CONCAT(COUNT(*), ' from ', MIN(id)) FROM `t-é`", "11000 from 101001")
 	})

@@ -1,0 +1,41 @@
+package convert
+
+// The flag is a table that tells the triggers whether the copies may still drift.
+// Row 1 says so. A transaction whose write a copy has missed adds a row of its own,
+// and the proof waits for that row's lock. A shared lock on row 1 is not enough,
+// because a prepared XA transaction loses it: on MariaDB at once, on MySQL in a restart.
+
+import "fmt"
+
+func myFlagName(table string) string { return ownName("proved", table) }
+
+func myCreateFlag(flag string) []string {
+	return []string{
+		"CREATE TABLE IF NOT EXISTS " + myQuote(flag) + " (id bigint PRIMARY KEY, proved bool NOT NULL, missed bigint NOT NULL DEFAULT 1) ENGINE=InnoDB",
+		"REPLACE INTO " + myQuote(flag) + " (id, proved) VALUES (1, false)",
+	}
+}
+
+// myMissWrite returns the lines of a trigger's handler. They drop the error, unless the copies are proved.
+func myMissWrite(flag string) []string {
+	return []string{
+		"  DECLARE kw_proved bool DEFAULT TRUE;",
+		"  SET " + myCopying + " = NULL;",
+		"  SELECT proved INTO kw_proved FROM " + myQuote(flag) + " WHERE id = 1 LOCK IN SHARE MODE;",
+		"  IF kw_proved THEN RESIGNAL; END IF;",
+		"  INSERT INTO " + myQuote(flag) + " (id, proved) VALUES (CONNECTION_ID() + 1, false) ON DUPLICATE KEY UPDATE missed = missed + 1;",
+	}
+}
+
+// myAllowDrift returns the statement that lets the triggers drop errors.
+func myAllowDrift(flag string) string { return mySetProved(flag, false) }
+
+// myForbidDrift returns the statements that stop the triggers from dropping errors,
+// and then wait for every transaction that has dropped one.
+func myForbidDrift(flag string) []string {
+	return []string{mySetProved(flag, true), "DELETE FROM " + myQuote(flag) + " WHERE id > 1"}
+}
+
+func mySetProved(flag string, proved bool) string {
+	return fmt.Sprintf("UPDATE %s SET proved = %t WHERE id = 1", myQuote(flag), proved)
+}

@@ -1,0 +1,65 @@
+package convert
+
+// A copy computes its stored generated columns itself. The result can depend on the
+// session, as DATE(created_at) does on its time zone, and so on when it is computed.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// myComputedState is the SQLSTATE of a write after which a copy has other generated values than its original.
+const myComputedState = "'45K01'"
+
+// checkComputed returns the lines that end a trigger with an error, if the row's
+// generated values are not the same in both tables.
+func (t *myTable) checkComputed() []string {
+	if len(t.computed()) == 0 {
+		return nil
+	}
+	same := myJoin(t.computed(), " AND ", func(c *schema.Column) string { return myIdentical("n", "o", c) })
+	return []string{fmt.Sprintf("IF EXISTS (SELECT 1 FROM %s JOIN %s ON %s WHERE %s AND NOT (%s) LOCK IN SHARE MODE) THEN "+
+		"SIGNAL SQLSTATE %s SET MESSAGE_TEXT = 'keywright: the conversion would change a generated column that depends on this session''s settings'; END IF;",
+		t.original(), t.copied(), t.sameKey("n", "NEW"), t.hasKeyOf("NEW"), same, myComputedState)}
+}
+
+// restingTimes returns the TIMESTAMPs that generated columns use, and a condition
+// which is true in a trigger if an UPDATE changed neither. MySQL computes a column
+// again only if the statement sets one that it uses, so the trigger must not set these.
+func (t *myTable) restingTimes() (times []*schema.Column, condition string) {
+	if t.mariaDB || len(t.computed()) == 0 {
+		return nil, ""
+	}
+	var unchanged []string
+	for _, c := range t.stored() {
+		if !t.inLocalTime("NEW", c) || c.OnUpdate != "" {
+			continue
+		}
+		for _, user := range t.Table.Columns {
+			if user.Generated && strings.Contains(t.definition.column(user.Name), myQuote(c.Name)) {
+				addOnce(&times, c)
+				addOnce(&unchanged, fmt.Sprintf("UNIX_TIMESTAMP(%s) <=> UNIX_TIMESTAMP(%s)", myField("NEW", c), myField("OLD", c)))
+				addOnce(&unchanged, myIdentical("NEW", "OLD", user))
+			}
+		}
+	}
+	return times, strings.Join(unchanged, " AND ")
+}
+
+// updateCopy returns the statement of a trigger that repeats an UPDATE.
+func (t *myTable) updateCopy() string {
+	table := myQuote(t.copy)
+	update := func(columns []*schema.Column) string {
+		set := myJoin(columns, ", ", func(c *schema.Column) string { return myField(table, c) + " = " + t.value("NEW", c) })
+		return fmt.Sprintf("UPDATE %s%s SET %s WHERE %s;", table, t.byKey(), set, t.sameKey(table, "OLD"))
+	}
+	times, resting := t.restingTimes()
+	others := slices.DeleteFunc(t.stored(), func(c *schema.Column) bool { return slices.Contains(times, c) })
+	if len(times) == 0 || len(others) == 0 {
+		return update(t.stored())
+	}
+	return fmt.Sprintf("IF %s THEN %s ELSE %s END IF;", resting, update(others), update(t.stored()))
+}

@@ -1,0 +1,151 @@
+package convert
+
+// Equal rows do not make an equal table. So the server's own description of each
+// copy is compared with that of its original, once it is built and again at the swap.
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MySQL starts to show a column's character set, beside its collation, after some ALTERs.
+var myRedundantCharset = regexp.MustCompile(` CHARACTER SET \w+( COLLATE )`)
+
+// shape returns a table's checks without their names, its columns, its indexes and its options.
+func (d *myDefinition) shape() []string {
+	shape := myMap(d.checks, func(c myCheck) string { return c.rule })
+	slices.Sort(shape)
+	for _, item := range d.items {
+		shape = append(shape, myRedundantCharset.ReplaceAllString(item, "$1"))
+	}
+	return append(shape, d.options)
+}
+
+// convertedShape returns the shape of a member or of its copy, without what the change
+// of type alters in both. For the member it has the new types, so the two must be equal.
+func (f *myFamily) convertedShape(t *myTable, d *myDefinition) []string {
+	converted := *d
+	converted.items = slices.Clone(d.items)
+	for _, c := range t.Changes {
+		i := slices.Index(d.items, d.column(c.Column.Name))
+		if i < 0 {
+			continue
+		}
+		words := mySplit(d.items[i], ' ')
+		if d == t.definition {
+			words[1], _, _ = strings.Cut(c.To, " ")
+			words = slices.DeleteFunc(words, func(word string) bool { return word == "AUTO_INCREMENT" && f.DropsCounter })
+		}
+		if t.toBytes(c.Column) {
+			words = myWithoutText(words)
+		} else {
+			words[1], _, _ = strings.Cut(words[1], "(") // the display width goes with the type
+		}
+		converted.items[i] = strings.Join(words, " ")
+	}
+	return converted.shape()
+}
+
+// myWithoutText returns the words of a column without its character set, its collation and the value of its default.
+func myWithoutText(words []string) []string {
+	for _, clause := range []struct {
+		word     string
+		from, to int
+	}{{"CHARACTER", 0, 3}, {"COLLATE", 0, 2}, {"DEFAULT", 1, 2}} {
+		if i := slices.Index(words, clause.word); i >= 0 && i+clause.to <= len(words) && words[i+1] != "NULL" {
+			words = slices.Delete(words, i+clause.from, i+clause.to)
+		}
+	}
+	return words
+}
+
+// To InnoDB these actions are the same as none, and the servers do not always show them.
+var myDefaultAction = regexp.MustCompile(` ON (DELETE|UPDATE) (RESTRICT|NO ACTION)\b`)
+
+func myDescribeKeys(keys []myForeignKey) []string {
+	described := myMap(keys, func(key myForeignKey) string {
+		key.rest = myDefaultAction.ReplaceAllString(key.rest, "")
+		return strings.TrimPrefix(key.as(key.name, key.parent), "ADD ")
+	})
+	slices.Sort(described)
+	return described
+}
+
+// toCopies returns foreign keys as they are until the swap: under their stand-ins, and to the copies.
+func (f *myFamily) toCopies(keys []myForeignKey) []myForeignKey {
+	keys = slices.Clone(keys)
+	for i, key := range keys {
+		keys[i].name = f.standIns[key.name]
+		if member := f.table(key.parent); member != nil && key.database == "" {
+			keys[i].parent = member.copy
+		}
+	}
+	return keys
+}
+
+// checkShapes makes sure that each copy has its original's columns, indexes, checks and options.
+func (f *myFamily) checkShapes(ctx context.Context, s *session) error {
+	for _, t := range f.tables {
+		d, err := myReadDefinition(ctx, s, t.copy)
+		if err != nil {
+			return err
+		}
+		if err := myCheckSame(t.name, f.convertedShape(t, t.definition), f.convertedShape(t, d)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkAttached makes sure that the copies have their originals' foreign keys and
+// triggers, and that the neighbours refer to them as they did to the originals.
+func (f *myFamily) checkAttached(ctx context.Context, s *session) error {
+	for _, t := range f.tables {
+		d, err := myReadDefinition(ctx, s, t.copy)
+		if err != nil {
+			return err
+		}
+		standIns, err := f.readTriggers(ctx, s, t.copy)
+		if err != nil {
+			return err
+		}
+		want, got := myDescribeKeys(f.toCopies(t.definition.foreignKeys)), myDescribeKeys(d.foreignKeys)
+		for _, g := range t.triggers {
+			want = append(want, g.describe())
+		}
+		for _, g := range standIns {
+			g.name = myRealName(s.journal, myTriggerNote, g.name)
+			g.header, g.body, _ = g.realText()
+			got = append(got, g.describe())
+		}
+		if err := myCheckSame(t.name, want, got); err != nil {
+			return err
+		}
+	}
+	for _, n := range f.neighbours {
+		d, err := myReadDefinition(ctx, s, n.table.Name.Name)
+		if err != nil {
+			return err
+		}
+		keys := slices.DeleteFunc(d.foreignKeys, func(key myForeignKey) bool { return key.database != "" || f.original(key.parent) == nil })
+		if err := myCheckSame(n.table.Name.Name, myDescribeKeys(f.toCopies(n.keys)), myDescribeKeys(keys)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe returns all that decides what a trigger does, but the database's collation, which the plan warns of.
+func (g myTrigger) describe() string {
+	return strings.Join([]string{g.name, g.timing, g.event, g.account, g.mode, g.charset, g.collation, g.header, g.body}, " ")
+}
+
+func myCheckSame(table string, want, got []string) error {
+	if err := sameDefinition(table, want, got); err != nil {
+		return fmt.Errorf("%w: %s", err, myStartAgain)
+	}
+	return nil
+}
