@@ -130,7 +130,20 @@ func generate(r *rand.Rand) *design {
 		t.columns = append(t.columns, &column{name: "v"})
 		d.tables = append(d.tables, t)
 	}
+	// The last table lies outside the family, and refers to a member where one has a primary key that stays.
+	outside := &table{name: "outside", columns: []*column{{name: "id"}, {name: "up"}, {name: "v"}}, primary: []string{"id"}, indexes: [][]string{{"up"}}}
+	if i := slices.IndexFunc(d.tables, func(t *table) bool { return !t.columns[0].key }); i >= 0 {
+		outside.references = []reference{{[]string{"up"}, d.tables[i], cascade}}
+	}
+	d.tables = append(d.tables, outside)
 	return d
+}
+
+// outside returns the tables that have no column to convert.
+func (d *design) outside() []*table {
+	return slices.DeleteFunc(slices.Clone(d.tables), func(t *table) bool {
+		return slices.ContainsFunc(t.columns, func(c *column) bool { return c.key })
+	})
 }
 
 // inOrder returns the tables, each after its parents.

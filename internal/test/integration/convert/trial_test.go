@@ -192,25 +192,22 @@ func (t *trial) verify(converted bool) *database {
 	committed := 0
 	for _, writer := range t.writers {
 		for _, w := range writer.record {
+			run := w.run
 			if w.failed != nil {
-				_, err = tx.ExecContext(t.tb.Context(), "SAVEPOINT refused")
-				must(t.tb, err)
+				run = w.runIn
 			}
-			result, err := tx.ExecContext(t.tb.Context(), twin.engine.Bind(w.sql), w.args(twin.engine, t.to, converted)...)
+			affected, err := run(t.tb.Context(), tx, twin.engine, t.to, converted)
 			if (err == nil) != (w.failed == nil) {
 				t.tb.Fatalf("%s %v: the writer got the error %v, and the twin %v", w.sql, w.cells, w.failed, err)
 			}
-			if err != nil {
-				_, err = tx.ExecContext(t.tb.Context(), "ROLLBACK TO SAVEPOINT refused")
-				must(t.tb, err)
-			} else if affected, _ := result.RowsAffected(); affected != w.affected {
+			if affected != w.affected {
 				t.tb.Fatalf("%s %v: it affected %d rows, and %d on the twin", w.sql, w.cells, w.affected, affected)
 			}
 			committed += int(w.affected)
 		}
 	}
 	must(t.tb, tx.Commit())
-	t.tb.Logf("%d statements changed %d rows, and %d met an error that can be retried", t.writes.Load(), committed, t.retried.Load())
+	t.tb.Logf("%d transactions changed or counted %d rows, and %d met an error that can be retried", t.writes.Load(), committed, t.retried.Load())
 	t.compare(t.database, twin)
 	return twin
 }

@@ -2,15 +2,12 @@ package convert_test
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/keywright/keywright/internal/convert"
 	"github.com/keywright/keywright/internal/engine"
@@ -19,41 +16,6 @@ import (
 // writers is the number of writers. Each has its own rows, whose numbers leave its
 // own remainder, so the order of writes matters only within one writer's record.
 const writers = 3
-
-// A cell is a value for a column: a number, which stands for a UUID in a key of that kind. 0 is NULL.
-type cell struct {
-	n   int64
-	key bool
-}
-
-// A write is a statement, with the outcome that a writer saw.
-type write struct {
-	sql   string
-	cells []cell
-	// failed is the error of a statement that a constraint refused.
-	failed   error
-	affected int64
-}
-
-// args returns the cells as an application binds them, before or after the swap.
-func (w write) args(e *engine.Engine, to convert.Target, converted bool) []any {
-	var args []any
-	for _, c := range w.cells {
-		sum := sha256.Sum256(fmt.Append(nil, c.n))
-		id := uuid.UUID(sum[:16])
-		switch {
-		case c.n == 0:
-			args = append(args, nil)
-		case !c.key || to != convert.Binary:
-			args = append(args, c.n)
-		case converted && !e.Keys.NativeUUID:
-			args = append(args, id[:])
-		default:
-			args = append(args, id.String())
-		}
-	}
-	return args
-}
 
 // insert returns the statement that inserts some rows.
 func (t *table) insert(e *engine.Engine, columns []*column, rows [][]int64) write {
@@ -94,7 +56,7 @@ func (d *design) seed(e *engine.Engine, t *table) []write {
 	return writes
 }
 
-// A writer inserts, updates, re-keys and deletes, and keeps a record of it.
+// A writer inserts, updates, re-keys and deletes, alone and in transactions, and keeps a record of it.
 type writer struct {
 	trial  *trial
 	number int
@@ -109,9 +71,26 @@ func (w *writer) own() int64 {
 	return int64(w.random.IntN(w.trial.design.rows*6/5/writers)*writers + w.number + 1)
 }
 
-func (w *writer) next() write {
-	e, tables := w.trial.engine, w.trial.design.tables
-	t := tables[w.random.IntN(len(tables)+1)%len(tables)] // the key's table gets a double share
+// anyTable returns one of the design's tables. The key's table gets a double share.
+func (w *writer) anyTable() *table {
+	tables := w.trial.design.tables
+	return tables[w.random.IntN(len(tables)+1)%len(tables)]
+}
+
+// transaction returns a write to a table outside the family, a read and another write, in any order.
+func (w *writer) transaction() []write {
+	e, outside, read := w.trial.engine, w.trial.design.outside(), w.anyTable()
+	writes := []write{
+		w.next(outside[w.random.IntN(len(outside))]),
+		{sql: "SELECT COUNT(*) FROM " + e.Quote(read.name) + " WHERE " + e.Quote(read.columns[0].name) + " = ?", cells: []cell{{w.own(), read.columns[0].key}}},
+		w.next(w.anyTable()),
+	}
+	w.random.Shuffle(len(writes), func(i, j int) { writes[i], writes[j] = writes[j], writes[i] })
+	return writes
+}
+
+func (w *writer) next(t *table) write {
+	e := w.trial.engine
 	name, first := e.Quote(t.name), t.columns[0]
 	where, target := " WHERE "+e.Quote(first.name)+" = ?", cell{w.own(), first.key}
 	w.version += writers
@@ -174,8 +153,12 @@ const mostTries = 12
 // writeOne makes one write. An error counts as one that can be retried only if retrying helps.
 func (w *writer) writeOne(ctx context.Context) error {
 	t, try := w.trial, w.insertCounted
-	if t.to == convert.Binary || t.deployed || w.random.IntN(10) > 0 {
-		next := w.next()
+	switch kind := w.random.IntN(10); {
+	case kind < 3:
+		writes := w.transaction()
+		try = func(ctx context.Context) error { return w.commit(ctx, writes) }
+	case kind < 9 || t.to == convert.Binary || t.deployed:
+		next := w.next(w.anyTable())
 		try = func(ctx context.Context) error { return w.send(ctx, next) }
 	}
 	for tries := 1; ; tries++ {
@@ -190,17 +173,36 @@ func (w *writer) writeOne(ctx context.Context) error {
 
 func (w *writer) send(ctx context.Context, next write) error {
 	t := w.trial
-	result, err := t.ExecContext(ctx, t.engine.Bind(next.sql), next.args(t.engine, t.to, t.deployed)...)
-	switch {
-	case err == nil:
-		next.affected, err = result.RowsAffected()
-	case refusedByConstraint.MatchString(err.Error()):
-		next.failed, err = err, nil
-	}
-	if err != nil {
-		return fmt.Errorf("%s %v: %w", next.sql, next.cells, err)
+	if err := next.settle(next.run(ctx, t, t.engine, t.to, t.deployed)); err != nil {
+		return err
 	}
 	w.record = append(w.record, next)
+	return nil
+}
+
+// commit sends some statements in one transaction, at the server's default isolation level.
+func (w *writer) commit(ctx context.Context, writes []write) error {
+	t := w.trial
+	conn, err := t.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// On SQLite a transaction that has read cannot wait for the right to write.
+	if _, err := conn.ExecContext(ctx, map[bool]string{false: "BEGIN", true: "BEGIN IMMEDIATE"}[t.engine == engine.SQLite]); err != nil {
+		return err
+	}
+	defer conn.ExecContext(ctx, "ROLLBACK") //nolint:errcheck // after a commit there is nothing to undo
+	for i := range writes {
+		if err := writes[i].settle(writes[i].runIn(ctx, conn, t.engine, t.to, t.deployed)); err != nil {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
+	if _, err := conn.ExecContext(ctx, "COMMIT"); err != nil {
+		return err
+	}
+	w.record = append(w.record, writes...)
 	return nil
 }
 
