@@ -35,7 +35,11 @@ func (m *model) assign(stmt *gorm.Statement) error {
 	if err != nil {
 		return err
 	}
-	record := track(stmt, m, rows)
+	counter, err := m.counterOf(stmt)
+	if err != nil {
+		return err
+	}
+	record := track(stmt, m, rows, counter)
 	for f, field := range m.generated {
 		selected, omitted := field.Chosen(stmt)
 		if omitted {
@@ -46,6 +50,9 @@ func (m *model) assign(stmt *gorm.Statement) error {
 		}
 		if field.source == nil {
 			continue // a hook may yet set it; if not, the insert is refused
+		}
+		if counter.limit != 0 && counter.field == f {
+			continue // beforeInsert gives it
 		}
 		if record != nil {
 			err = record.fill(stmt, f)
@@ -65,7 +72,10 @@ func (p *Plugin) beforeInsert(db *gorm.DB) {
 		return
 	}
 	stmt := db.Statement
-	m := p.model(stmt.Schema)
+	m, record := p.model(stmt.Schema), tracked(stmt)
+	if record != nil && record.counted.limit != 0 && db.AddError(record.assignCounted(stmt)) != nil {
+		return
+	}
 	columns := m.unguarded
 	if stmt.Unscoped { // GORM then skips the key types' own check
 		columns = m.columns
@@ -78,7 +88,7 @@ func (p *Plugin) beforeInsert(db *gorm.DB) {
 	if m.unassigned != nil && db.AddError(m.refuseZero(stmt)) != nil {
 		return
 	}
-	if record := tracked(stmt); record != nil {
+	if record != nil {
 		_ = db.AddError(record.prepare(stmt))
 	}
 }
@@ -91,10 +101,14 @@ func afterInsert(db *gorm.DB) {
 		return
 	}
 	forget(stmt)
+	explainTaken(db)
 	if db.Error == nil && !db.DryRun && isUpsert(stmt) {
 		_ = db.AddError(record.reconcile(stmt))
 	}
 	record.end(db)
+	if db.Error != nil && record.counted.limit != 0 {
+		record.clearCounted(stmt)
+	}
 }
 
 // repairWhere runs before every statement that can have conditions.

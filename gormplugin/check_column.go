@@ -53,7 +53,7 @@ func (c *checker) column(model *schema.Schema, field *gormkey.Column, assigned b
 		c.report("%s is %s, but %s is stored as %s; %s",
 			d.name(table, column), strings.ToLower(column.Type.SQL), field, f.columnType(d.engine), d.retype(table, column, f, assigned))
 	case column.Counter != nil && assigned:
-		c.report("%s is auto-increment, so an insert without a key would take the one after the latest, which a generator may issue too; %s",
+		c.report("%s is auto-increment, and a counter is not safe beside Snowflakes; %s",
 			d.name(table, column), d.dropCounter(table, column))
 	case f.Form == keytype.Bytes && d.engine.Keys.NativeUUID:
 		return c.binding(key)

@@ -8,10 +8,12 @@ var (
 	ErrModel = errors.New("invalid key field")
 
 	// ErrConflict means that an upsert met an existing row, and would have left
-	// a struct or an association with a key that is in no row.
+	// a struct or an association with a key that is in no row, or that it met
+	// that row by a key which had just been made.
 	ErrConflict = errors.New("upsert met another row")
 
 	// ErrSchema marks each problem that [Plugin.Check] finds in the tables.
-	// A create returns it too, if another registry has leased the same node for its table.
+	// A create returns it too, if another registry has leased the same node for its table,
+	// or if it brings a Snowflake to a table whose keys still come from its counter.
 	ErrSchema = errors.New("schema does not suit its keys")
 )

@@ -18,6 +18,8 @@ type NamedGenerator struct {
 	name   string
 	key    reflect.Type
 	source source // nil where there is no generator behind the name
+	// snowflakes is the same generator, if its keys are Snowflakes.
+	snowflakes keys.Generator[sqltypes.Snowflake]
 }
 
 // Named makes g fill the fields that are tagged `keywright:"name"`. It is called
@@ -33,6 +35,7 @@ func Named[K comparable](name string, g keys.Generator[K]) NamedGenerator {
 	named := NamedGenerator{name: name, key: reflect.TypeFor[K]()}
 	if g != nil {
 		named.source = &typedSource[K]{generator: g}
+		named.snowflakes, _ = g.(keys.Generator[sqltypes.Snowflake])
 	}
 	return named
 }

@@ -15,9 +15,14 @@ import (
 // insertedValues is what a statement sent, after hooks, defaults, Select and Omit.
 type insertedValues clause.Values
 
+// index returns a column's position, or -1.
+func (in insertedValues) index(column string) int {
+	return slices.IndexFunc(in.Columns, func(c clause.Column) bool { return c.Name == column })
+}
+
 // value returns what row i sent for a column, and false if the database chose it.
 func (in insertedValues) value(i int, column string) (any, bool) {
-	at := slices.IndexFunc(in.Columns, func(c clause.Column) bool { return c.Name == column })
+	at := in.index(column)
 	if at < 0 {
 		return nil, false
 	}

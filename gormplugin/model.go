@@ -28,7 +28,8 @@ type model struct {
 // Snowflake when the config has no Snowflake generator.
 type generated struct {
 	*gormkey.Column
-	source source
+	source   source
+	counters *counters // nil unless it is a primary key that takes Snowflakes
 }
 
 func (p *Plugin) model(s *schema.Schema) *model {
@@ -123,7 +124,11 @@ func (m *model) add(field *schema.Field, generators []NamedGenerator, foreign bo
 		// GORM would overwrite keys with LastInsertId, and shift them between the rows of an upsert.
 		return errors.New(`is auto-increment to GORM; tag it gorm:"autoIncrement:false"`)
 	}
-	m.generated = append(m.generated, generated{column, g.source})
+	own := generated{Column: column, source: g.source}
+	if field.PrimaryKey && g.snowflakes != nil {
+		own.counters = &counters{generator: g.snowflakes, column: field.DBName, limits: map[tableAt]int64{}}
+	}
+	m.generated = append(m.generated, own)
 	return nil
 }
 

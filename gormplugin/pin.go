@@ -111,7 +111,7 @@ func (u *upsert) pinnedSearches(stmt *gorm.Statement, absent []int) []search {
 	return searches
 }
 
-// begin opens a transaction to hold pin's locks, unless the statement is in one
+// begin opens a transaction to hold the plugin's locks, unless the statement is in one
 // already. It reports whether the statement is in one now.
 func (u *upsert) begin(stmt *gorm.Statement) (bool, error) {
 	if _, open := stmt.ConnPool.(gorm.TxCommitter); open {

@@ -85,6 +85,7 @@ func (p *Plugin) Initialize(db *gorm.DB) error {
 	watchClauses(db)
 	on := db.Callback()
 	return errors.Join(
+		drawKeys(db),
 		on.Create().Before(firstToFollowAssign(db)).Register("keywright:assign", p.assign),
 		on.Create().Before("gorm:create").Register("keywright:before_insert", p.beforeInsert),
 		on.Create().Before("gorm:save_after_associations").Register("keywright:after_insert", afterInsert),

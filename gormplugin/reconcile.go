@@ -33,6 +33,9 @@ func (u *upsert) reconcile(stmt *gorm.Statement) error {
 	}
 
 	absent, err := u.absentRows(stmt, sent, u.doubtfulRows(stmt))
+	if err == nil {
+		err = u.checkSkipped(stmt, absent)
+	}
 	if err != nil || len(absent) == 0 {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/keywright/keywright/internal/command"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
 	live "github.com/keywright/keywright/internal/schema"
 )
@@ -26,11 +27,8 @@ func (d *database) retype(table *live.Table, column *live.Column, f form, assign
 	case column.Type.Kind != kindOfForm[f.Form]:
 		return "convert the rows into a new column of that type, or change the field's type"
 	}
-	wanted := *column // of the right kind, but the wrong size
-	if assigned {
-		wanted.Counter = nil
-	}
-	plain := d.engine.AdviseType(d.shortName(table), &wanted, f.columnType(d.engine))
+	// It is of the right kind, but the wrong size.
+	plain := d.advise(engine.Change{Table: d.shortName(table), Column: column, Type: f.columnType(d.engine), DropCounter: assigned})
 	if f.Form != keytype.Integer || column.Type.Bytes == 8 {
 		return plain
 	}
@@ -42,7 +40,12 @@ func (d *database) retype(table *live.Table, column *live.Column, f form, assign
 
 // dropCounter says how to stop a column from numbering new rows.
 func (d *database) dropCounter(table *live.Table, column *live.Column) string {
-	return d.online(table, column, "snowflake", d.engine.AdviseNoCounter(d.shortName(table), column))
+	return d.online(table, column, "snowflake", d.advise(engine.Change{Table: d.shortName(table), Column: column, DropCounter: true}))
+}
+
+func (d *database) advise(change engine.Change) string {
+	stmt := d.session.Statement
+	return d.engine.Advise(stmt.Context, loggedPool{stmt}, change)
 }
 
 // online offers keywright convert, where it applies, ahead of the plain way.

@@ -36,10 +36,7 @@ func (u *upsert) spare(stmt *gorm.Statement, column string, fresh []any) {
 	if conflict, _ := onConflict(stmt); conflict.UpdateAll {
 		previewValues(stmt)
 	}
-	var proposed any = excluded(column)
-	if dialectOf(stmt).DuplicateKey {
-		proposed = gorm.Expr("VALUES(?)", clause.Column{Name: column})
-	}
+	proposed := proposedValue(stmt, column)
 	stored := clause.Column{Table: clause.CurrentTable, Name: column}
 	value := gorm.Expr("COALESCE(?, ?)", stored, proposed)
 	if len(fresh) < u.rows.Len { // the keys that the caller set do overwrite
@@ -53,6 +50,14 @@ func (u *upsert) spare(stmt *gorm.Statement, column string, fresh []any) {
 		}
 	}
 	stmt.AddClause(conflict)
+}
+
+// proposedValue is the value that was to be inserted in a column, inside an expression.
+func proposedValue(stmt *gorm.Statement, column string) clause.Expr {
+	if dialectOf(stmt).DuplicateKey {
+		return gorm.Expr("VALUES(?)", clause.Column{Name: column})
+	}
+	return gorm.Expr("?", excluded(column))
 }
 
 // excluded is how GORM names, on every engine, the value that was to be inserted.

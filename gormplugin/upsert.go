@@ -50,8 +50,10 @@ type upsert struct {
 	assigned []rowKeys
 	// pinned has the stored rows that each row was about to meet; see pin.
 	pinned map[int][]match
-	// outer is the statement's own connection, while pin has it in a transaction.
+	// outer is the statement's own connection, while begin has it in a transaction.
 	outer gorm.ConnPool
+	// counted is set for any insert, upsert or not, that uses the table's counter.
+	counted counted
 }
 
 // trackingKey names the statement, because associations inherit its settings.
@@ -84,13 +86,13 @@ func mayUpsert(stmt *gorm.Statement) bool {
 	return s != nil && (s.BeforeCreate || s.BeforeSave || isUpsert(stmt))
 }
 
-// track starts to remember a statement. It returns nil for a plain insert.
-func track(stmt *gorm.Statement, m *model, rows gormkey.Rows) *upsert {
-	if !mayUpsert(stmt) {
+// track starts to remember a statement. It returns nil for a plain insert that uses no counter.
+func track(stmt *gorm.Statement, m *model, rows gormkey.Rows, counter counted) *upsert {
+	if !mayUpsert(stmt) && counter.limit == 0 {
 		return nil
 	}
 	_, nested := stmt.Settings.Load("gorm:saved_association_map")
-	u := &upsert{fields: m.generated, rows: rows, nested: nested}
+	u := &upsert{fields: m.generated, rows: rows, nested: nested, counted: counter}
 	u.assigned = slices.Collect(slices.Chunk(make(rowKeys, rows.Len*len(u.fields)), len(u.fields)))
 	stmt.Settings.Store(trackingKey{stmt}, u)
 	inFlight.Add(1)
@@ -99,7 +101,7 @@ func track(stmt *gorm.Statement, m *model, rows gormkey.Rows) *upsert {
 
 // tracked returns what track returned for the statement.
 func tracked(stmt *gorm.Statement) *upsert {
-	if inFlight.Load() == 0 || !mayUpsert(stmt) {
+	if inFlight.Load() == 0 {
 		return nil
 	}
 	stored, _ := stmt.Settings.Load(trackingKey{stmt})
@@ -144,6 +146,7 @@ func (u *upsert) prepare(stmt *gorm.Statement) error {
 	}
 	err := u.pin(stmt)
 	u.spareStoredKeys(stmt)
+	u.failOnTakenKeys(stmt)
 	return err
 }
 

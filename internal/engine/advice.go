@@ -1,20 +1,24 @@
 package engine
 
-import "github.com/keywright/keywright/internal/schema"
+import (
+	"context"
 
-// advice has an engine's instructions for changing a column. In each, a
-// statement that can be run as it stands comes last, after "run: ".
-type advice struct {
-	changeType  func(e *Engine, table schema.Name, column *schema.Column, newType string) string
-	dropCounter func(e *Engine, table schema.Name, column *schema.Column) string
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// A Change is what a column needs.
+type Change struct {
+	Table  schema.Name
+	Column *schema.Column
+	// Type is a wider type of the same kind. Empty keeps the column's own.
+	Type string
+	// DropCounter says that the column should stop numbering new rows.
+	DropCounter bool
 }
 
-// AdviseType tells a user how to give a column a wider type of the same kind.
-func (e *Engine) AdviseType(table schema.Name, column *schema.Column, newType string) string {
-	return e.advice.changeType(e, table, column, newType)
-}
-
-// AdviseNoCounter tells a user how to stop a column from numbering new rows.
-func (e *Engine) AdviseNoCounter(table schema.Name, column *schema.Column) string {
-	return e.advice.dropCounter(e, table, column)
+// Advise tells a user how to make a change. A statement that can be run as it
+// stands comes last, after "run: ". It keeps the rest of the column's
+// definition, or is left out.
+func (e *Engine) Advise(ctx context.Context, q Querier, c Change) string {
+	return e.advise(ctx, e, q, c)
 }

@@ -8,6 +8,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 )
 
@@ -24,6 +25,8 @@ type Engine struct {
 	Keys KeyColumns
 	// Upserts says where the engine's upserts differ from the standard's.
 	Upserts Upserts
+	// Following is nil where no counter follows the greatest key.
+	Following *FollowingCounter
 	// NowMicros is an expression for the server's clock in Unix microseconds,
 	// whatever the session's time zone.
 	NowMicros string
@@ -54,7 +57,7 @@ type Engine struct {
 
 	readOnly readOnlyRules
 	catalog  catalog
-	advice   advice
+	advise   func(context.Context, *Engine, Querier, Change) string
 }
 
 // KeyColumns names the column type for each form of key.
@@ -79,6 +82,12 @@ type Upserts struct {
 	// These wrap a SELECT, at the ?, in a form that can be part of a UNION. Empty leaves it as it is.
 	LatestRead  string // sees the row that an upsert just met
 	LockingRead string // keeps others from changing the rows until the commit
+	// Fail is the format of a condition that fails the statement when it is worked
+	// out for a row. The error quotes the word at %s. The ? is any column of the row.
+	Fail string
+	// Diverts yields true if a trigger can store a row that the statement does not
+	// count, and that the quoted table then shows. It is empty where none can.
+	Diverts string
 }
 
 // StandardKeys has the column types of standard SQL, for an engine that we do not know.

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/keywright/keywright/internal/schema"
 )
 
 // A named lock is server-wide and its name has at most 64 characters, so the
@@ -39,7 +37,9 @@ var MySQL = &Engine{
 		"(SELECT VARIABLE_VALUE FROM performance_schema.global_variables WHERE VARIABLE_NAME = 'group_replication_group_name')"),
 
 	// A transaction's snapshot can be older than the row, and a locking read goes past it.
-	Upserts: Upserts{DuplicateKey: true, LatestRead: "(? LOCK IN SHARE MODE)", LockingRead: "(? FOR UPDATE)"},
+	Upserts: Upserts{DuplicateKey: true, LatestRead: "(? LOCK IN SHARE MODE)", LockingRead: "(? FOR UPDATE)",
+		Fail: "~0 + LENGTH(CONCAT('%s', ?))"}, // an overflow, in any sql_mode
+	Following: mysqlFollowing,
 
 	readOnly: readOnlyRules{
 		settings: func(limit time.Duration) []setting {
@@ -52,33 +52,8 @@ var MySQL = &Engine{
 		grace: serverGrace,
 	},
 	catalog: mysqlCatalog,
-	advice: advice{changeType: mysqlModify, dropCounter: func(e *Engine, table schema.Name, column *schema.Column) string {
-		plain := *column
-		plain.Counter = nil
-		return mysqlModify(e, table, &plain, strings.ToUpper(column.Type.SQL))
-	}},
+	advise:  mysqlModify,
 }
-
-// mysqlModify repeats the column's other attributes, because MODIFY drops those that it is not given.
-func mysqlModify(e *Engine, table schema.Name, c *schema.Column, newType string) string {
-	words := []string{"ALTER TABLE", e.QuoteName(table), "MODIFY", e.Quote(c.Name), newType}
-	add := func(applies bool, clause string) {
-		if applies {
-			words = append(words, clause)
-		}
-	}
-	add(c.Type.Unsigned && !strings.Contains(newType, "UNSIGNED"), "UNSIGNED")
-	add(c.Type.Collation != "", "COLLATE "+c.Type.Collation)
-	add(!c.Nullable, "NOT NULL")
-	add(c.Default != "" && (c.Counter != nil || !strings.HasPrefix(c.Default, "nextval(")), "DEFAULT "+c.Default)
-	add(c.Counter != nil && c.Counter.Kind == schema.AutoIncrement, "AUTO_INCREMENT")
-	add(c.Invisible, "INVISIBLE")
-	add(c.Comment != "", "COMMENT '"+mysqlEscape(c.Comment)+"'")
-	return "with foreign_key_checks = 0 (and, to change its size, its foreign keys dropped meanwhile), run: " + strings.Join(words, " ")
-}
-
-// mysqlEscape keeps a string on one line. The string stays closed under NO_BACKSLASH_ESCAPES too.
-var mysqlEscape = strings.NewReplacer(`'`, `''`, `\`, `\\`, "\n", `\n`, "\r", `\r`).Replace
 
 func mysqlSetting(name, value string) setting {
 	return setting{get: "SELECT @@SESSION." + name, set: "SET SESSION " + name + " = ", value: value}

@@ -1,12 +1,11 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/keywright/keywright/internal/schema"
 )
 
 // Postgres describes PostgreSQL.
@@ -31,7 +30,11 @@ var Postgres = &Engine{
 		alwaysPrimary: "SELECT pg_last_wal_replay_lsn() IS NULL", // false after a crash too
 	},
 
-	Upserts: Upserts{LockingRead: "SELECT * FROM (? FOR UPDATE) AS locked"},
+	Upserts: Upserts{
+		LockingRead: "SELECT * FROM (? FOR UPDATE) AS locked",
+		Fail:        "CAST('%s' || ? AS boolean)",
+		Diverts:     "SELECT relkind = 'v' OR relkind = 'r' AND relhassubclass FROM pg_class WHERE oid = to_regclass(?)",
+	},
 
 	mayRead: "SELECT 1 WHERE has_table_privilege(to_regclass(?), 'SELECT')",
 	otherCopies: `
@@ -51,15 +54,15 @@ var Postgres = &Engine{
 		needsSavepoints: true,
 	},
 	catalog: postgresCatalog,
-	advice: advice{
-		changeType: func(e *Engine, table schema.Name, column *schema.Column, newType string) string {
-			return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s TYPE %s", e.QuoteName(table), e.Quote(column.Name), newType)
-		},
-		dropCounter: func(e *Engine, table schema.Name, column *schema.Column) string {
-			const format = "run: ALTER TABLE %s ALTER COLUMN %s DROP IDENTITY IF EXISTS, ALTER COLUMN %[2]s DROP DEFAULT"
-			return fmt.Sprintf(format, e.QuoteName(table), e.Quote(column.Name))
-		},
-	},
+	advise:  postgresAlter,
+}
+
+func postgresAlter(_ context.Context, e *Engine, _ Querier, c Change) string {
+	table, column := e.QuoteName(c.Table), e.Quote(c.Column.Name)
+	if c.Type != "" {
+		return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s TYPE %s", table, column, c.Type)
+	}
+	return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s DROP IDENTITY IF EXISTS, ALTER COLUMN %[2]s DROP DEFAULT", table, column)
 }
 
 // postgresFailure reads the error's SQLSTATE.

@@ -1,11 +1,10 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/keywright/keywright/internal/schema"
 )
 
 // SQLite describes SQLite.
@@ -21,6 +20,8 @@ var SQLite = &Engine{
 	Unlock:      "COMMIT",
 	returning:   true,
 	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
+	Upserts:     Upserts{Fail: "json_extract('0', '%s' || ?)"}, // no such path
+	Following:   sqliteFollowing,
 
 	readOnly: readOnlyRules{
 		settings: func(limit time.Duration) []setting {
@@ -30,14 +31,16 @@ var SQLite = &Engine{
 		end:   "ROLLBACK",
 	},
 	catalog: sqliteCatalog,
-	advice: advice{changeType: sqliteRebuild, dropCounter: func(e *Engine, table schema.Name, column *schema.Column) string {
-		// Only a key that is declared INTEGER numbers itself.
-		return sqliteRebuild(e, table, column, "BIGINT") + `, and tag a plain integer field gorm:"type:bigint"`
-	}},
+	advise:  sqliteRebuild,
 }
 
-func sqliteRebuild(e *Engine, _ schema.Name, column *schema.Column, newType string) string {
-	return fmt.Sprintf("SQLite cannot alter a column, so copy the rows into a new table with %s %s NOT NULL", e.Quote(column.Name), newType)
+func sqliteRebuild(_ context.Context, e *Engine, _ Querier, c Change) string {
+	const format = "SQLite cannot alter a column, so copy the rows into a new table with %s %s NOT NULL"
+	if c.Type != "" {
+		return fmt.Sprintf(format, e.Quote(c.Column.Name), c.Type)
+	}
+	// Only a key that is declared INTEGER numbers itself.
+	return fmt.Sprintf(format, e.Quote(c.Column.Name), "BIGINT") + `, and tag a plain integer field gorm:"type:bigint"`
 }
 
 func sqlitePragma(name, value string) setting {

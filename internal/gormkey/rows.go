@@ -79,6 +79,14 @@ func (r *Rows) Struct(i int) reflect.Value {
 	return reflect.Indirect(r.structs.Index(i))
 }
 
+// Row returns row i as Create takes it: a map, or a pointer to an addressable struct.
+func (r *Rows) Row(i int) any {
+	if r.maps != nil {
+		return r.maps[i]
+	}
+	return r.Struct(i).Addr().Interface()
+}
+
 // Peek returns the column's value in row i, following any pointer. It returns
 // the invalid Value for a nil pointer, and for a map without the column.
 func (c *Column) Peek(rows *Rows, i int) reflect.Value {

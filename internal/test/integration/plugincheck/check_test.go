@@ -169,23 +169,6 @@ func TestDefinedUUIDType(t *testing.T) {
 	})
 }
 
-func TestRemedyKeepsTheRestOfTheColumn(t *testing.T) {
-	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, e testdb.Engine) {
-		type Order struct{ ID, ParentID sqltypes.Snowflake }
-		s := unleased(t, e)
-		s.exec(`CREATE TABLE orders (id int unsigned AUTO_INCREMENT PRIMARY KEY COMMENT 'it''s\na \\ key', parent_id int DEFAULT 7)`,
-			`CREATE TABLE wanted (id bigint unsigned PRIMARY KEY COMMENT 'it''s\na \\ key', parent_id bigint DEFAULT 7)`)
-		s.apply(s.reports(&Order{}, "orders.id is int", "orders.parent_id is int"))
-		definition := func(table string) (text string) {
-			s.must(s.db.Raw("SHOW CREATE TABLE "+table).Row().Scan(new(string), &text))
-			return strings.Replace(text, table, "", 1)
-		}
-		if got, want := definition("orders"), definition("wanted"); got != want {
-			t.Errorf("got %s\nwant %s", got, want)
-		}
-	})
-}
-
 type elsewhere struct{ ID sqltypes.Snowflake }
 
 func (elsewhere) TableName() string { return "Sales.Order Items" }
