@@ -66,7 +66,7 @@ func createInEveryWay(s *shop, db *gorm.DB, prefix string) (all []Cart) {
 }
 
 func TestEveryCreateTakesTheCountersKeys(t *testing.T) {
-	testdb.Each(t, following, func(t *testing.T, e testdb.Engine) {
+	testdb.Each(t, slices.Concat(following, lax), func(t *testing.T, e testdb.Engine) {
 		s := newShop(t, e, "bigint")
 		db, _ := s.deploy()
 		pool, err := db.DB()
@@ -136,7 +136,7 @@ func (c *hookedCart) BeforeCreate(*gorm.DB) error {
 }
 
 func TestTheCounterGoesInTheMiddleOfACreate(t *testing.T) {
-	testdb.Each(t, following, func(t *testing.T, e testdb.Engine) {
+	testdb.Each(t, slices.Concat(following, lax), func(t *testing.T, e testdb.Engine) {
 		s := newShop(t, e, "bigint")
 		db, _ := s.deploy()
 		db = db.Session(&gorm.Session{SkipDefaultTransaction: true})
@@ -197,7 +197,7 @@ func TestASnowflakeMadeBeforehandIsRefused(t *testing.T) {
 }
 
 func TestATableThatHasSnowflakesKeepsGettingThem(t *testing.T) {
-	testdb.Each(t, following, func(t *testing.T, e testdb.Engine) {
+	testdb.Each(t, slices.Concat(following, lax), func(t *testing.T, e testdb.Engine) {
 		s := newShop(t, e, "bigint")
 		running, plugin := s.deploy()
 		s.must(running.Create(&Cart{Name: "first"}).Error)

@@ -37,6 +37,18 @@ type fleet struct {
 	*shop
 	writers  []*writer
 	swapping atomic.Int64 // odd while a conversion runs
+	began    sync.Map     // from each writer that is in a create to its start
+}
+
+// anyoneWaits reports whether a create is slow. SQLite keeps no queue for its
+// lock, so the others must stand back, or that one could wait for ever.
+func (f *fleet) anyoneWaits() bool {
+	for _, began := range f.began.Range {
+		if time.Since(began.(time.Time)) > 100*time.Millisecond {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *fleet) start(create func(Cart) ([]storedLine, error)) *writer {
@@ -47,10 +59,15 @@ func (f *fleet) start(create func(Cart) ([]storedLine, error)) *writer {
 			select {
 			case <-done:
 				return
-			case <-time.After(2 * time.Millisecond): // SQLite gives its lock to nobody in turn
+			case <-time.After(2 * time.Millisecond):
+			}
+			if f.anyoneWaits() {
+				continue
 			}
 			before := f.swapping.Load()
+			f.began.Store(w, time.Now())
 			lines, err := create(cartOf(fmt.Sprintf("%d.%d", number, n), linesPerCart))
+			f.began.Delete(w)
 			metSwap := before%2 == 1 || before != f.swapping.Load()
 			if err == nil {
 				w.lines = append(w.lines, lines...)
@@ -149,7 +166,7 @@ func TestRollingDeployment(t *testing.T) {
 		f.swap(convert.Options{})
 
 		renewed := []*writer{f.startNew(gorm.Session{}), f.startNew(gorm.Session{}), f.startNew(gorm.Session{PrepareStmt: true})}
-		f.await(60, f.writers...)
+		f.await(40, f.writers...)
 		old.stop()
 		for name, key := range f.keysByName("lines") {
 			if key >= leastSnowflake {

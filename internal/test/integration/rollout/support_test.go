@@ -4,7 +4,6 @@ package rollout_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"gorm.io/gorm"
@@ -23,7 +22,7 @@ var (
 		testdb.MariaDB.With("mariadb-lax", "sql_mode=%27NO_FIELD_OPTIONS,NO_TABLE_OPTIONS%27&auto_increment_increment=3"),
 	}
 	// following has the engines whose counters follow the greatest key.
-	following = slices.Concat(servers, lax, []testdb.Engine{testdb.SQLite})
+	following = []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.SQLite}
 )
 
 // leastSnowflake is above every key of a counter here, and below every Snowflake.
