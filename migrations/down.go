@@ -11,7 +11,7 @@ import (
 )
 
 // down drops the tables unless they are in use. It does not run the files' down
-// steps, whose guard is weaker: see [SQL].
+// steps, whose guard does not say what is in use.
 func (s state) down(ctx context.Context) error {
 	switch {
 	case !s.recorded && s.applied == 0:

@@ -85,10 +85,9 @@ func Status(ctx context.Context, db *sql.DB) (applied, available int64, err erro
 // tool. The engine is "mysql", "mariadb", "postgres", "postgresql" or "sqlite".
 // A released file never changes, so a tool may keep its checksum.
 //
-// The files' down steps have a weaker guard than [Down]. On MySQL it is a CHECK
-// constraint, which guards nothing where CHECK is not enforced, and it fails
-// under sql_require_primary_key. Call Down before a down step, to learn whether
-// anything still depends on the tables.
+// While keys could repeat, a down step fails and drops nothing, even in a client
+// that goes on after an error. Its statements must share one connection. Call
+// [Down] to learn what still depends on the tables.
 func SQL(engine string) (fs.FS, error) {
 	switch engine {
 	case "mariadb":

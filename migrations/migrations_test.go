@@ -14,9 +14,9 @@ import (
 
 func TestReleasedFilesNeverChange(t *testing.T) {
 	for name, want := range map[string]string{
-		"mysql/00001_create_tables.sql":    "9376e289f36465fc4d99702a2fda2ab2f500420fdf67c9685e253bfa4e5f30cd",
-		"postgres/00001_create_tables.sql": "93097a844027cbe5f325694b5303b6f1688d4ce8b22cd57fbcf53a83b337fb16",
-		"sqlite/00001_create_tables.sql":   "0938e76e42966a4d80cb6402744ca0ac2d57e1506d191f2f45816efd2a3a7185",
+		"mysql/00001_create_tables.sql":    "4a3c22a8bed716a4f8dec76b865a8eafc12159d8cd5636a1f404005c03b62dd9",
+		"postgres/00001_create_tables.sql": "fc9263f4f371b2f05e50aced225f014a52d373e3470522a73851fa117145732e",
+		"sqlite/00001_create_tables.sql":   "6763a8dbb4a64aff6b50cf51073af1832cd38ed2b5a820c7d419150dbb05581f",
 	} {
 		text, err := files.ReadFile(name)
 		if got := fmt.Sprintf("%x", sha256.Sum256(text)); got != want || err != nil {

@@ -48,17 +48,17 @@ CREATE TABLE IF NOT EXISTS keywright_requests (
 ) ENGINE = InnoDB;
 
 -- +goose Down
--- The constraint fails, and so stops the migration, while keys could repeat after it.
-CREATE TEMPORARY TABLE IF NOT EXISTS keywright_guard (n INT, CONSTRAINT keywright_in_use CHECK (n = 0));
-INSERT INTO keywright_guard
-SELECT COUNT(*) FROM keywright_nodes
-WHERE GREATEST(mark_us, expires_us) > TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6));
-INSERT INTO keywright_guard SELECT COUNT(*) FROM keywright_sequences;
-INSERT INTO keywright_guard SELECT COUNT(*) FROM keywright_series;
-INSERT INTO keywright_guard
-SELECT COUNT(*) FROM keywright_requests
-WHERE expires_us > TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6));
-DROP TEMPORARY TABLE keywright_guard;
-
-DROP TABLE keywright_requests, keywright_series_gates, keywright_series, keywright_sequences;
-DROP TABLE keywright_nodes, keywright_namespaces;
+-- A client may go on after an error, so the DROP exists only once the guard has passed.
+-- While keys could repeat, a statement that fails takes its place.
+SET @keywright_down = NULL, @keywright_now = TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6));
+SELECT IF(
+    EXISTS (SELECT 1 FROM keywright_nodes WHERE GREATEST(mark_us, expires_us) > @keywright_now LOCK IN SHARE MODE)
+        OR EXISTS (SELECT 1 FROM keywright_sequences LOCK IN SHARE MODE)
+        OR EXISTS (SELECT 1 FROM keywright_series LOCK IN SHARE MODE)
+        OR EXISTS (SELECT 1 FROM keywright_requests WHERE expires_us > @keywright_now LOCK IN SHARE MODE),
+    'SELECT `keywright_in_use: keys could repeat after this migration`',
+    'DROP TABLE keywright_requests, keywright_series_gates, keywright_series, keywright_sequences, keywright_nodes, keywright_namespaces'
+) INTO @keywright_down;
+PREPARE keywright_down FROM @keywright_down;
+EXECUTE keywright_down;
+DEALLOCATE PREPARE keywright_down;

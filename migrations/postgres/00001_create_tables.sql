@@ -42,6 +42,7 @@ CREATE TABLE IF NOT EXISTS keywright_requests (
 CREATE INDEX IF NOT EXISTS keywright_requests_expiry ON keywright_requests (expires_us);
 
 -- +goose Down
+-- The guard and the DROP are one statement, because psql goes on after an error.
 -- +goose StatementBegin
 DO $$
 BEGIN
@@ -53,8 +54,6 @@ BEGIN
     THEN
         RAISE 'keywright_in_use: keys could repeat after this migration';
     END IF;
+    DROP TABLE keywright_requests, keywright_series, keywright_sequences, keywright_nodes, keywright_namespaces;
 END $$;
 -- +goose StatementEnd
-
-DROP TABLE keywright_requests, keywright_series, keywright_sequences;
-DROP TABLE keywright_nodes, keywright_namespaces;

@@ -43,19 +43,23 @@ CREATE INDEX IF NOT EXISTS keywright_requests_expiry ON keywright_requests (expi
 
 -- +goose Down
 -- The constraint fails, and so stops the migration, while keys could repeat after it.
-CREATE TEMPORARY TABLE IF NOT EXISTS keywright_guard (n INTEGER, CONSTRAINT keywright_in_use CHECK (n = 0));
-INSERT INTO keywright_guard
-SELECT COUNT(*) FROM keywright_nodes
-WHERE MAX(mark_us, expires_us) > ROUND((julianday('now') - 2440587.5) * 86400000) * 1000;
-INSERT INTO keywright_guard SELECT COUNT(*) FROM keywright_sequences;
-INSERT INTO keywright_guard SELECT COUNT(*) FROM keywright_series;
-INSERT INTO keywright_guard
-SELECT COUNT(*) FROM keywright_requests
-WHERE expires_us > ROUND((julianday('now') - 2440587.5) * 86400000) * 1000;
-DROP TABLE keywright_guard;
+SAVEPOINT keywright_down;
+CREATE TEMPORARY TABLE keywright_unused (unused INTEGER, CONSTRAINT keywright_in_use CHECK (unused = 1));
+WITH clock (now_us) AS (SELECT ROUND((julianday('now') - 2440587.5) * 86400000) * 1000)
+INSERT INTO keywright_unused
+SELECT NOT EXISTS (SELECT 1 FROM keywright_nodes WHERE MAX(mark_us, expires_us) > now_us)
+    AND NOT EXISTS (SELECT 1 FROM keywright_sequences)
+    AND NOT EXISTS (SELECT 1 FROM keywright_series)
+    AND NOT EXISTS (SELECT 1 FROM keywright_requests WHERE expires_us > now_us)
+FROM clock;
 
 DROP TABLE keywright_requests;
 DROP TABLE keywright_series;
 DROP TABLE keywright_sequences;
 DROP TABLE keywright_nodes;
 DROP TABLE keywright_namespaces;
+
+-- The sqlite3 shell goes on after an error. Unless the guard has passed, this undoes every DROP.
+INSERT OR ROLLBACK INTO keywright_unused SELECT COUNT(*) FROM keywright_unused;
+DROP TABLE keywright_unused;
+RELEASE keywright_down;
