@@ -29,7 +29,8 @@ func (b *bench) methods() []method {
 }
 
 func (b *bench) convert(ctx context.Context) error {
-	_, err := convert.Execute(ctx, b.db, convert.Request{Table: parent, To: convert.BigInt}, convert.Options{})
+	// The writers name their columns, so the swap may reorder them.
+	_, err := convert.Execute(ctx, b.db, convert.Request{Table: parent, To: convert.BigInt}, convert.Options{Swap: true})
 	if err != nil { // leave nothing that would keep the tables from being dropped
 		_, _ = convert.Abort(context.WithoutCancel(ctx), b.db, convert.Request{Table: parent}, convert.Options{})
 	}

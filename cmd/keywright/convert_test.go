@@ -12,14 +12,15 @@ import (
 func TestConvertCommand(t *testing.T) {
 	t.Parallel()
 	address := testdb.Postgres.DSN(t)
-	testdb.Exec(t, testdb.Connect(t, address), "CREATE TABLE orders (id serial PRIMARY KEY)", "CREATE TABLE events (order_id int)",
+	testdb.Exec(t, testdb.Connect(t, address), "CREATE TABLE orders (id serial PRIMARY KEY)", "CREATE TABLE events (order_id int, n int)",
 		"CREATE TABLE \"bell\a\" (order_id int REFERENCES orders)")
 	for _, c := range []struct {
 		args  string
 		fails bool
 		want  []string
 	}{
-		{"--to bigint", false, []string{"Nothing has been changed", "public.orders.id: integer to bigint", "ADD COLUMN", "Disk: about", "- public.events.order_id", "WRONG COLUMNS"}},
+		{"--to bigint", false, []string{"Nothing has been changed", "public.orders.id: integer to bigint", "ADD COLUMN", "Disk: about", "- public.events.order_id"}},
+		{"--to bigint --also events.order_id", false, []string{"WRONG COLUMNS", "unless you add --swap"}},
 		{"--to bigint --format json", false, []string{`"obstacles": []`, `"phase": "swap"`, `"disk_bytes"`}},
 		{"--to binary", true, []string{"Obstacles:", "stored as text"}},
 		{"--to binary --execute --format json", true, []string{`"outcome": "refused"`}},
@@ -29,7 +30,8 @@ func TestConvertCommand(t *testing.T) {
 		{"--status --format json", false, []string{`"state": `, `"phase": "swap"`}},
 		{"--to snowflake --execute", true, []string{"finish it with --to bigint"}},
 		{"--abort", false, []string{"Removed all"}},
-		{"--to snowflake --also events.order_id --execute", false, []string{"are wide, and stay so", "Go on with --execute --swap", "deploy a release"}},
+		{"--to snowflake --also events.order_id --execute", false, []string{"order of the columns of public.events to (n, order_id), so it needs --swap"}},
+		{"--to snowflake --execute --swap", false, []string{"are wide, and stay so", "Go on with --execute --swap", "deploy a release"}},
 		{"--to snowflake --execute --swap", false, []string{"Converted public.orders to snowflake"}},
 		{"--to snowflake", false, []string{"needs no conversion"}},
 		{"", true, []string{"--to bigint, binary or snowflake"}},

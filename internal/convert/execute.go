@@ -53,9 +53,16 @@ func Execute(ctx context.Context, db *sql.DB, request Request, options Options) 
 	if err := s.lock(ctx); err != nil {
 		return nil, err
 	}
+	confirmsWidening, err := s.resumesConfirmedWidening(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	first, dropsCounter, err := s.round(ctx, request)
 	if err != nil || request.To != Snowflake || first.Outcome != Converted || dropsCounter {
 		return first, err
+	}
+	if confirmsWidening || first.Plan.NeedsConfirmation {
+		s.options.Swap = false // it has confirmed the first swap, and the second needs a run of its own
 	}
 	second, err := s.secondRound(ctx, request)
 	if err != nil {

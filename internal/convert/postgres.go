@@ -221,7 +221,12 @@ func pgRequire(condition, message string) string {
 
 // pgBlock returns PL/pgSQL statements as a quoted body.
 func pgBlock(statements ...string) string {
-	body, tag := "BEGIN "+strings.Join(statements, "; ")+"; END", "$kw$"
+	return pgBody("BEGIN " + strings.Join(statements, "; ") + "; END")
+}
+
+// pgBody quotes the body of a function or of a DO statement.
+func pgBody(body string) string {
+	tag := "$kw$"
 	for strings.Contains(body, tag) {
 		tag = "$kw" + tag[1:]
 	}

@@ -11,7 +11,7 @@ const pgChanged = `changed AS (
 
 // pgTablesQuery fills a pgTable for each member of the family.
 var pgTablesQuery = `WITH ` + pgChanged + `
-	SELECT c.oid::bigint AS id, nspname AS schema, relname AS name,
+	SELECT c.oid::bigint AS id, format('%s/%s/0', c.tableoid, c.oid) AS key, nspname AS schema, relname AS name,
 		relkind <> 'r' OR relispartition OR reloftype <> 0
 			OR EXISTS (SELECT FROM pg_inherits WHERE c.oid IN (inhrelid, inhparent)) AS special,
 		` + pgReactions("c.oid") + ` AS reactions,
@@ -25,6 +25,9 @@ var pgTablesQuery = `WITH ` + pgChanged + `
 				'transitions', array_remove(ARRAY[tgoldtable, tgnewtable], NULL))
 			FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid
 			WHERE tgrelid = c.oid AND NOT tgisinternal AND NOT starts_with(proname, '` + prefix + `') ORDER BY tgname) AS triggers,
+		ARRAY(SELECT json_build_object('name', attname, 'expression', format('(%s)::%s', pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod)))
+			FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+			WHERE attrelid = c.oid AND attgenerated = 's' ORDER BY attnum) AS generated,
 		ARRAY(SELECT json_build_object('name', conname, 'certain', convalidated AND ` + pgConstant + `, 'condition', CASE contype WHEN 'c' THEN pg_get_expr(conbin, conrelid)
 				ELSE (SELECT format('%I IS NOT NULL', attname) FROM pg_attribute WHERE attrelid = conrelid AND attnum = conkey[1]) END)
 			FROM pg_constraint k WHERE conrelid = c.oid AND (contype = 'c' OR contype = 'n' AND NOT convalidated)
@@ -40,11 +43,12 @@ const pgConstant = `strpos(conbin::text, '{SQLVALUEFUNCTION') = 0 AND NOT EXISTS
 	WHERE provolatile <> 'i' OR f.oid >= 16384)`
 
 // pgReactions returns an expression that changes when a table gains or loses one
-// of the user's triggers or rules, or when a trigger is turned on or off.
+// of the user's triggers, rules or generated columns, or when a trigger is turned on or off.
 func pgReactions(table string) string {
 	return `concat(ARRAY(SELECT concat(t.oid, tgenabled, tgtype) FROM pg_trigger t JOIN pg_proc p ON p.oid = tgfoid
 			WHERE tgrelid = ` + table + ` AND NOT tgisinternal AND NOT starts_with(proname, '` + prefix + `') ORDER BY 1),
-		ARRAY(SELECT oid FROM pg_rewrite WHERE ev_class = ` + table + ` ORDER BY 1))`
+		ARRAY(SELECT oid FROM pg_rewrite WHERE ev_class = ` + table + ` ORDER BY 1),
+		ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = ` + table + ` AND attgenerated = 's' ORDER BY 1))`
 }
 
 // pgFound finds the columns, and all that dropping them would drop or would be
@@ -85,7 +89,8 @@ var pgObjectsQuery = pgFound + `, known (class, id, sub, kind, rel, other, name,
 		CASE WHEN contype IN ('n', 'c', 'f') THEN ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', conrelid::regclass, conname,
 			pg_get_constraintdef(id), CASE WHEN convalidated AND contype <> 'n' THEN ' NOT VALID' END)] END,
 		CASE contype WHEN 'c' THEN format('SELECT FROM %s WHERE %s', conrelid::regclass, pg_get_expr(conbin, conrelid)) END, NULL,
-		json_build_object('valid', convalidated)
+		json_build_object('valid', convalidated, 'unusualTriggers',
+			(SELECT string_agg(DISTINCT tgrelid::regclass::text, ' and ') FROM pg_trigger WHERE tgconstraint = id AND tgenabled <> 'O'))
 	FROM found JOIN pg_constraint k ON k.tableoid = class AND k.oid = id
 	WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid IN (conrelid, confrelid) AND contype = 'f' AND (relkind = 'p' OR relispartition))
 
@@ -204,6 +209,7 @@ const pgRelationsQuery = `
 const pgSessionQuery = `
 	SELECT quote_ident(current_user) AS role, quote_ident(current_database()) AS database, pg_is_in_recovery() AS standby,
 		has_database_privilege(current_database(), 'TEMPORARY') AS "mayRehearse",
+		current_setting('session_replication_role') = 'replica' AS silent,
 		EXISTS (SELECT FROM pg_stat_replication WHERE state IS NULL) AS "blindToReplicas"`
 
 // pgDigest returns an expression that changes whenever DDL touches one of the

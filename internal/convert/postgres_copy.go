@@ -108,8 +108,11 @@ type pgFiller struct {
 func (x *pgFacts) filler(p *Plan, t *pgTable) *pgFiller {
 	f := &pgFiller{table: t, version: x.version}
 	firing := []string{"A", "O"}
+	if x.account.maySilence || x.account.Silent {
+		firing = []string{"A", "R"}
+	}
 	if x.account.maySilence {
-		f.before, firing = []string{"SET LOCAL session_replication_role = replica"}, []string{"A", "R"}
+		f.before = []string{"SET LOCAL session_replication_role = replica"}
 	}
 	// The remaining triggers are off only within a batch's transaction. Its lock
 	// keeps other writers out, so none of their writes goes unnoticed.
@@ -140,17 +143,16 @@ func (f *pgFiller) statements(from, to string) []string {
 		pages = fmt.Sprintf("ctid = ANY (ARRAY(SELECT format('(%%s,%%s)', page, place)::tid FROM generate_series(%s, %s - 1) AS page, "+
 			"generate_series(1, current_setting('block_size')::int / 28) AS place))", from, to)
 	}
-	update := fmt.Sprintf("UPDATE %s SET %s WHERE %s AND (%s)", f.table.sql(), strings.Join(assignments, ", "), pages, f.table.differs(""))
-	return slices.Concat(f.before, []string{update}, f.after)
+	return slices.Concat(f.before, []string{f.table.update(strings.Join(assignments, ", "), pages)}, f.after)
 }
 
-// guard returns the statements that stop a batch if the table's triggers or rules
-// are not those that it was planned for. Their lock keeps them as they are.
+// guard returns the statements that stop a batch if the table's triggers, rules or
+// generated columns are not those that it was planned for. Their lock keeps them as they are.
 func (f *pgFiller) guard() []string {
 	t := f.table
 	return []string{pgLock([]string{t.sql()}, "ROW EXCLUSIVE"), "DO " + pgBlock(pgRequire(
 		pgReactions(fmt.Sprint(t.ID))+" = "+literal(t.Reactions),
-		"the triggers or rules of "+t.Table.Name.String()+" have changed since the plan was made"))}
+		"the generated columns, triggers or rules of "+t.Table.Name.String()+" have changed since the plan was made"))}
 }
 
 func (f *pgFiller) run(ctx context.Context, s *session, resumable bool) error {

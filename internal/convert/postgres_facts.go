@@ -24,12 +24,16 @@ type pgFacts struct {
 	relations map[int64]*pgRelation
 	// unchanged is a condition that holds while no DDL has touched any of this.
 	unchanged string
+	// mayReorder says that the user has confirmed a swap that changes the order of columns.
+	mayReorder bool
 }
 
 type pgAccount struct {
 	// Role and Database are quoted.
 	Role, Database                        string
 	Standby, MayRehearse, BlindToReplicas bool
+	// Silent says that the session starts with session_replication_role = replica.
+	Silent bool
 	// maySilence says that the role may set session_replication_role.
 	maySilence bool
 }
@@ -52,13 +56,16 @@ type pgTable struct {
 	*Member      `json:"-"`
 	ID           int64
 	Schema, Name string
+	// Key is like a pgObject's.
+	Key string
 	// Special marks a partitioned, inherited, typed or foreign table.
 	Special, MayCopy          bool
 	Publications, UpdateRules []string
 	// StoredIn lists the columns and types that hold whole rows of the table.
-	StoredIn []string
-	Triggers []pgTrigger
-	// Reactions sums up the triggers and rules, as pgReactions does.
+	StoredIn  []string
+	Triggers  []pgTrigger
+	Generated []pgGenerated
+	// Reactions sums up the triggers, rules and generated columns, as pgReactions does.
 	Reactions string
 	Checks    []struct {
 		Name, Condition string
@@ -107,6 +114,8 @@ type pgDetail struct {
 	Needs string
 	// Visible says that a view is found on the search path.
 	Visible bool
+	// UnusualTriggers names the tables on which a foreign key's triggers are not plainly enabled.
+	UnusualTriggers string
 
 	// A column's. The rehearsal adapts Default to the new type.
 	NotNull bool
@@ -151,7 +160,7 @@ func pgAside(ctx context.Context, s *session, work func() error) error {
 }
 
 func (pg *postgres) readFacts(ctx context.Context, s *session, f *Family) (*pgFacts, error) {
-	facts := &pgFacts{family: f, version: pg.version}
+	facts := &pgFacts{family: f, version: pg.version, mayReorder: s.options.Swap}
 	err := pgAside(ctx, s, func() error {
 		if err := s.send(ctx, "SET LOCAL search_path = ''"); err != nil {
 			return err

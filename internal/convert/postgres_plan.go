@@ -34,6 +34,8 @@ func (x *pgFacts) plan(p *Plan) {
 	for _, t := range x.tables {
 		x.checkTable(p, t)
 		x.checkRows(p, t)
+		t.checkGenerated(p)
+		t.checkOrder(p)
 		// Every row is written again, with entries in every index, and some indexes are built twice.
 		p.DiskBytes += t.Table.Bytes.Value + 2*t.Table.IndexBytes.Value
 	}
@@ -109,6 +111,9 @@ func (x *pgFacts) checkObject(p *Plan, o *pgObject) {
 		p.refuse("the default of %s does not fit the new type: %s", o.Description, o.broken)
 	case o.broken != "":
 		p.refuse("%s would not work with the new type, so change or drop it first: %s", o.Description, o.broken)
+	case o.Detail.UnusualTriggers != "":
+		p.refuse("%s has triggers on %s that are disabled, or enabled as REPLICA or ALWAYS, and would lose that state: "+
+			"drop the constraint first, or enable them plainly with ALTER TABLE ... ENABLE TRIGGER", o.Description, o.Detail.UnusualTriggers)
 	case o.Kind == "index" && o.Detail.Blocking:
 		p.refuse("%s enforces a deferrable or exclusion constraint, which cannot be rebuilt online: drop that first", o.Description)
 	case o.Kind == "index" && !o.Detail.Valid:
@@ -159,15 +164,17 @@ func pgIsUUID(c Change) string {
 	return pgQuote(c.Column.Name) + `::text COLLATE "C" ~ ` + pgUUIDPattern
 }
 
+// pgFindRows adds a scan that shows a value of the first few rows that it finds.
+func pgFindRows(p *Plan, problem, value, from string) {
+	p.scans = append(p.scans, scan{fmt.Sprintf("SELECT concat(%s) FROM %s LIMIT 3", value, from), problem})
+}
+
 // checkRows adds the scans for rows that the copy or the new type would reject.
 func (x *pgFacts) checkRows(p *Plan, t *pgTable) {
 	sample := pgQuote(t.Changes[0].Column.Name)
-	find := func(problem, value, from string) {
-		p.scans = append(p.scans, scan{fmt.Sprintf("SELECT concat(%s) FROM %s LIMIT 3", value, from), problem})
-	}
 	for _, check := range t.Checks {
 		if !check.Certain {
-			find(fmt.Sprintf("the copy must update every row of %s, but some break its constraint %s", t.Table.Name, check.Name),
+			pgFindRows(p, fmt.Sprintf("the copy must update every row of %s, but some break its constraint %s", t.Table.Name, check.Name),
 				sample, t.sql()+" WHERE NOT ("+check.Condition+")")
 		}
 	}
@@ -175,7 +182,7 @@ func (x *pgFacts) checkRows(p *Plan, t *pgTable) {
 		return
 	}
 	for _, c := range t.Changes {
-		find(fmt.Sprintf("%s.%s has values that are not UUIDs", t.Table.Name, c.Column.Name),
+		pgFindRows(p, fmt.Sprintf("%s.%s has values that are not UUIDs", t.Table.Name, c.Column.Name),
 			pgQuote(c.Column.Name), t.sql()+" WHERE NOT "+pgIsUUID(c))
 	}
 	rows := "(" + t.converted(func(c Change) string {
@@ -187,14 +194,14 @@ func (x *pgFacts) checkRows(p *Plan, t *pgTable) {
 			if d.Where != "" {
 				where = " AND " + d.Where
 			}
-			find(fmt.Sprintf("%s has one UUID in several spellings, which its index %s would reject", t.Table.Name, index.Name),
+			pgFindRows(p, fmt.Sprintf("%s has one UUID in several spellings, which its index %s would reject", t.Table.Name, index.Name),
 				"concat_ws(', ', "+keys+")", fmt.Sprintf("%s WHERE num_nulls(%s) = 0%s GROUP BY %[2]s HAVING count(*) > 1", rows, keys, where))
 		}
 	}
 	for _, o := range x.on(t, "check") {
 		for _, check := range t.Checks {
 			if check.Name == o.Name && o.broken == "" {
-				find(fmt.Sprintf("rows of %s would break its constraint %s once converted", t.Table.Name, check.Name),
+				pgFindRows(p, fmt.Sprintf("rows of %s would break its constraint %s once converted", t.Table.Name, check.Name),
 					sample, rows+" WHERE "+sample+" IS NOT NULL AND NOT ("+check.Condition+")")
 			}
 		}
@@ -207,13 +214,6 @@ func (x *pgFacts) advise(p *Plan) {
 		return
 	}
 	var functions []string
-	for _, t := range x.tables {
-		var moved []string
-		for _, c := range t.Changes {
-			moved = append(moved, c.Column.Name)
-		}
-		p.warn("In %s, these columns move to the end: %s.", t.Table.Name, strings.Join(moved, ", "))
-	}
 	for _, o := range x.of("column", "view") {
 		for _, function := range x.relations[o.Rel].Functions {
 			addOnce(&functions, function)
@@ -224,8 +224,7 @@ func (x *pgFacts) advise(p *Plan) {
 			strings.Join(functions, ", "))
 	}
 	before := []string{
-		"Name the columns in every INSERT and COPY, and do not read SELECT * by position. Until the swap each table has extra columns, " +
-			"and afterwards the order differs. An INSERT without a column list would put values in the WRONG COLUMNS, with no error.",
+		"Until the swap each table has extra columns at its end, which SELECT * returns and a COPY without a column list expects.",
 		"Retry a statement that fails at the first step or at the swap. A prepared one fails once on each connection (0A000).",
 		"Recycle all connections after the swap, because prepared statements keep the old types of their parameters.",
 	}

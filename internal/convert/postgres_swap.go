@@ -13,6 +13,7 @@ import (
 const (
 	pgValidateNote = "validate" // a constraint that was valid before the swap
 	pgAnalyzeNote  = "analyze"  // a table whose extended statistics were created anew
+	pgColumnNote   = "column"   // a column that the swap converts
 	pgAlwaysNote   = "always"   // an identity column that was GENERATED ALWAYS
 )
 
@@ -44,7 +45,10 @@ func (x *pgFacts) planSwap(p *Plan) {
 	for _, o := range x.objects {
 		sql = append(sql, o.After...)
 	}
-	p.add(pgLockedStep(Swap, "Swap the shadows in", x.claims(), append(sql, pgForgetPlans()...), x.guard()))
+	before, after := x.compareDefinitions()
+	step := pgLockedStep(Swap, "Swap the shadows in", x.claims(), slices.Concat(sql, pgForgetPlans(), []string{after}), x.guard(), before)
+	step.SQL = step.SQL[:len(step.SQL)-1] // the comparison is not shown, as the guards are not
+	p.add(step)
 
 	for _, o := range x.of("check", "foreign key") {
 		if o.Detail.Valid {
@@ -52,6 +56,9 @@ func (x *pgFacts) planSwap(p *Plan) {
 		}
 	}
 	for _, t := range x.tables {
+		for _, c := range t.Changes {
+			p.notes = append(p.notes, note{pgColumnNote, t.Table.Name, []string{c.Column.Name}})
+		}
 		if len(x.on(t, "statistics")) > 0 {
 			p.notes = append(p.notes, note{Kind: pgAnalyzeNote, Table: t.Table.Name})
 		}
@@ -161,7 +168,15 @@ func (*postgres) swapped(ctx context.Context, s *session, j *journal) (swapped b
 		args = []any{pgName(j.Table), strings.Join(always[0].Names, "")}
 	}
 	err = s.conn.QueryRowContext(ctx, query, args...).Scan(&swapped)
-	return swapped, err
+	// Someone may have removed the shadows by hand, so no column may have its old type either.
+	for _, n := range j.notes(pgColumnNote) {
+		if swapped && err == nil {
+			err = s.conn.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT FROM pg_attribute
+				WHERE attrelid = to_regclass($1) AND attname = $2 AND atttypid NOT IN ('bigint'::regtype, 'uuid'::regtype))`,
+				pgName(n.Table), strings.Join(n.Names, "")).Scan(&swapped)
+		}
+	}
+	return swapped && err == nil, err
 }
 
 // finish validates the constraints. The swap adds them unchecked, because a check reads every row.

@@ -48,9 +48,9 @@ func TestRunsDoNotOverlap(t *testing.T) {
 		}}, convert.Paused)
 		db.hasState(t, "ready")
 		db.refuses(t, widening("other"), "unfinished conversion of")
-		db.run(t, widening("a"), convert.Options{}, convert.Converted)
+		db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 		db.hasState(t, "none")
-		db.run(t, widening("other"), convert.Options{}, convert.Converted)
+		db.run(t, widening("other"), convert.Options{Swap: true}, convert.Converted)
 	})
 }
 
@@ -61,7 +61,7 @@ func TestAnIndexAddedMeanwhileIsNotLost(t *testing.T) {
 		db.refuses(t, widening("a"), "changed since the conversion began")
 		_, err := convert.Abort(t.Context(), db.DB, widening("a"), convert.Options{})
 		must(t, err)
-		db.run(t, widening("a"), convert.Options{}, convert.Converted)
+		db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 		if !strings.Contains(strings.Join(db.dump(t), "\n"), "late") {
 			t.Error("the index is lost")
 		}
@@ -80,7 +80,7 @@ func TestTheApplicationWorksWhileARunWaitsForALock(t *testing.T) {
 		}
 		db.hasState(t, "interrupted")
 		waits := 0
-		db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
+		db.run(t, widening("a"), convert.Options{Swap: true, Observe: func(e convert.Event) {
 			if e.Kind != convert.Waiting || waits == 3 {
 				return
 			}
@@ -109,7 +109,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 				db := newDatabase(t, e, "CREATE TABLE a (id int PRIMARY KEY)", fmt.Sprintf(`INSERT INTO a
 					WITH RECURSIVE s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < 999)
 					SELECT high.n * 1000 + low.n FROM s high, s low WHERE high.n < %d ORDER BY 1`, thousands))
-				cmd := command(t, db.address, "a", "--to", "bigint", "--execute")
+				cmd := command(t, db.address, "a", "--to", "bigint", "--execute", "--swap")
 				must(t, cmd.Start())
 				peak := 0
 				for ; ; time.Sleep(10 * time.Millisecond) { // the line goes when the process ends

@@ -30,7 +30,7 @@ func TestPostgresNeverFiresATriggerThatIsAddedMeanwhile(t *testing.T) {
 	}), "triggers or rules of public.b have changed")
 	// A batch that turns the trigger off must not turn it on again.
 	db.fails(t, widening("a"), at("Fill the shadows of public.b", func() { db.exec(t, "ALTER TABLE b DISABLE TRIGGER late") }), "have changed")
-	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 	if got := db.value(t, "SELECT concat(count(*), (SELECT tgenabled FROM pg_trigger WHERE tgname = 'late')) FROM b WHERE n = a_id"); got != "5000D" {
 		t.Errorf("got %s", got)
 	}
@@ -59,9 +59,9 @@ func TestPostgresFinishesWhateverBecameOfTheConstraints(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair, "CREATE TABLE c (a_id int REFERENCES a); CREATE TABLE d (a_id int REFERENCES a)",
 		"SET LOCAL session_replication_role = replica; INSERT INTO b VALUES (-7, 0)")
-	db.fails(t, widening("a"), convert.Options{}, "the swap is done", "(a_id)=(-7)")
+	db.fails(t, widening("a"), convert.Options{Swap: true}, "the swap is done", "(a_id)=(-7)")
 	db.exec(t, "DELETE FROM b WHERE a_id = -7", "DROP TABLE c", "ALTER TABLE d DROP CONSTRAINT d_a_id_fkey")
-	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 	if db.value(t, "SELECT convalidated FROM pg_constraint WHERE conname = 'b_a_id_fkey'") != "true" {
 		t.Error("the foreign key is not valid")
 	}
@@ -98,7 +98,7 @@ func TestPostgresAfterAHalfBuiltIndex(t *testing.T) {
 	must(t, err)
 	equalLines(t, "the schema", db.dump(t), before)
 	cutOff()
-	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 	if got := db.value(t, "SELECT string_agg(concat(indexrelid::regclass, indisvalid), ' ') FROM pg_index WHERE indrelid = 'a'::regclass"); got != "a_pkeyt" {
 		t.Errorf("the indexes are %s", got)
 	}

@@ -60,7 +60,7 @@ func TestPostgresKeepsEveryDependant(t *testing.T) {
 		`"I""d" int `, `"I""d" bigint `, `up?" int `, `up?" bigint `, "order_id smallint", "order_id bigint",
 		"order_id int ", "order_id bigint ", "detail_id int,", "detail_id bigint,",
 	).Replace(script))
-	db.run(t, widening("Or'der"), convert.Options{}, convert.Converted)
+	db.run(t, widening("Or'der"), convert.Options{Swap: true}, convert.Converted)
 
 	// The dump lists these in the order of the table's columns, which changes.
 	want := twin.dump(t)
@@ -120,7 +120,7 @@ func TestPostgresFindsWhatUUIDsWouldBreak(t *testing.T) {
 
 	db.exec(t, `ALTER TABLE a DROP CONSTRAINT long; ALTER TABLE b DROP CONSTRAINT shouts, ALTER a_id DROP DEFAULT;
 		DROP INDEX for_like; DROP VIEW zeros; DROP POLICY mine ON a; DELETE FROM a WHERE id IN ('guest', '`+id+`')`)
-	db.run(t, request, convert.Options{}, convert.Converted)
+	db.run(t, request, convert.Options{Swap: true}, convert.Converted)
 	db.exec(t, "INSERT INTO a DEFAULT VALUES")
 	if got := db.value(t, "SELECT concat(pg_typeof(a_id), ' ', a_id) FROM b JOIN plain ON id = a_id"); got != "uuid "+id {
 		t.Errorf("got %s", got)
@@ -195,9 +195,9 @@ const postgresPair = `
 	CREATE TABLE b (a_id int REFERENCES a, n int);
 	INSERT INTO a SELECT n, n FROM generate_series(1, 5000) n; INSERT INTO b TABLE a`
 
-// at returns options that run f as the step with this title starts.
+// at returns options that confirm the swap, and run f as the step with this title starts.
 func at(title string, f func()) convert.Options {
-	return convert.Options{Observe: func(e convert.Event) {
+	return convert.Options{Swap: true, Observe: func(e convert.Event) {
 		if e.Kind == convert.Started && strings.HasPrefix(e.Title, title) {
 			f()
 		}
@@ -212,7 +212,7 @@ func TestPostgresNoticesDDLAtTheLastMoment(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "the schema changed") {
 		t.Fatalf("got %v", err)
 	}
-	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 	if db.value(t, "SELECT count(*) FROM pg_constraint WHERE conname = 'late' AND convalidated") != "1" {
 		t.Error("the late constraint is lost")
 	}
@@ -227,7 +227,7 @@ func TestPostgresSwapsNothingThatIsNotProved(t *testing.T) {
 		t.Error("a write got past the shadow")
 	}
 	db.exec(t, "ALTER TABLE b DROP CONSTRAINT _kw_equal", "UPDATE b SET a_id = 2 WHERE n = 1")
-	if _, err := convert.Execute(t.Context(), db.DB, widening("a"), convert.Options{}); err == nil || !strings.Contains(err.Error(), "no longer proved") {
+	if _, err := convert.Execute(t.Context(), db.DB, widening("a"), convert.Options{Swap: true}); err == nil || !strings.Contains(err.Error(), "no longer proved") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -236,7 +236,7 @@ func TestPostgresFillsRowsThatMovedBehindTheCursor(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair, "CREATE INDEX backwards ON b (n DESC)")
 	moved := false
-	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
+	db.run(t, widening("a"), convert.Options{Swap: true, Observe: func(e convert.Event) {
 		if e.Kind == convert.Advanced && strings.HasSuffix(e.Title, ".b") && !moved {
 			moved = true
 			db.exec(t, "CLUSTER b USING backwards")
@@ -262,7 +262,7 @@ func TestPostgresWaitsForOldSnapshots(t *testing.T) {
 			must(t, old.Commit())
 		}
 	}
-	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
+	db.run(t, widening("a"), convert.Options{Swap: true, Observe: func(e convert.Event) {
 		if strings.Contains(e.Reason, "old transaction") {
 			read()
 		}
@@ -308,9 +308,9 @@ func TestPostgresWithAReplicaAndRestarts(t *testing.T) {
 	// A crash makes the outcome of a write unknown, so the writers rest meanwhile.
 	crashes := []string{"Fill the shadows of public.child", "Swap the shadows in"}
 	once := onceAt(convert.Advanced, convert.Ended)
-	trial.convert(func(bool) convert.Outcome {
+	trial.convert(func(confirm bool) convert.Outcome {
 		crashed := false
-		result, err := convert.Execute(t.Context(), trial.DB, trial.request(), convert.Options{Observe: func(e convert.Event) {
+		result, err := convert.Execute(t.Context(), trial.DB, trial.request(), convert.Options{Swap: confirm, Observe: func(e convert.Event) {
 			if !crashed && (*exhaustive || slices.Contains(crashes, e.Title)) && once(e) {
 				crashed = true
 				trial.hold()
@@ -339,7 +339,7 @@ func TestPostgresRefusesAViewThatCountsColumns(t *testing.T) {
 	db.refuses(t, widening("a"), "view public.by_position")
 	db.exec(t, "DROP VIEW by_position")
 	before := db.lines(t, "TABLE by_name")
-	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 	equalLines(t, "the view", db.lines(t, "SELECT * FROM by_name"), before)
 }
 
@@ -363,5 +363,5 @@ func TestPostgresLearnsTheOrderOfLocks(t *testing.T) {
 			}
 		})
 	}
-	db.run(t, widening("a"), convert.Options{Patience: time.Minute}, convert.Converted)
+	db.run(t, widening("a"), convert.Options{Swap: true, Patience: time.Minute}, convert.Converted)
 }

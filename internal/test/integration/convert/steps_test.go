@@ -92,7 +92,7 @@ func TestNoAbortAfterTheSwap(t *testing.T) {
 		// The swap has taken effect, and the journal does not say so yet.
 		trial.execute(func(e convert.Event) bool {
 			return e.Kind == convert.Ended && plan.Steps[e.Step].Phase == convert.Finish
-		})(false)
+		})(true)
 		if _, err := convert.Abort(t.Context(), trial.DB, trial.request(), convert.Options{}); !errors.Is(err, convert.ErrSwapped) {
 			t.Fatalf("Abort returned %v", err)
 		}

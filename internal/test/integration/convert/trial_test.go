@@ -135,10 +135,11 @@ type runner func(confirmSwap bool) convert.Outcome
 // convert runs the conversion until it is done, and deploys when it is told to.
 func (t *trial) convert(run runner) {
 	t.tb.Helper()
-	for confirm := false; !t.tb.Failed(); t.awaitWrites(writers) {
+	// On PostgreSQL every design's columns change their order, which the writers survive.
+	for confirm := t.engine == engine.Postgres; !t.tb.Failed(); t.awaitWrites(writers) {
 		switch run(confirm) {
 		case convert.Paused:
-			if confirm {
+			if t.deployed || confirm && t.to != convert.Snowflake {
 				t.tb.Fatal("the run paused although the swap was confirmed")
 			}
 			t.hold()
