@@ -12,6 +12,7 @@ import (
 
 	"github.com/keywright/keywright/internal/convert"
 	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/report"
 )
 
@@ -45,7 +46,7 @@ interrupted, the application keeps working and the same command resumes it.`,
 			if err := f.check(); err != nil {
 				return err
 			}
-			if err := withDatabase(cmd.Context(), cmd, func(db *sql.DB) error { return f.run(cmd, db) }); err != nil {
+			if err := withDatabase(cmd.Context(), cmd, func(db *sql.DB) error { return f.withReplicas(cmd, db) }); err != nil {
 				return errors.New(report.Printable(err.Error())) // it may quote names from the database
 			}
 			return nil
@@ -89,16 +90,28 @@ func (f *convertFlags) check() error {
 	return nil
 }
 
-func (f *convertFlags) run(cmd *cobra.Command, db *sql.DB) error {
-	ctx, out := cmd.Context(), convertOutput{cmd.OutOrStdout(), f.format == "json"}
+// withReplicas opens the replicas, runs the conversion, and keeps their passwords out of its error.
+func (f *convertFlags) withReplicas(cmd *cobra.Command, db *sql.DB) error {
+	var sources []dsn.Source
 	for _, address := range f.replicas {
-		replica, err := openReplica(ctx, address)
+		source, replica, err := openReplica(cmd.Context(), address)
 		if err != nil {
 			return fmt.Errorf("--replica: %w", err)
 		}
 		defer replica.Close()
-		f.options.Replicas = append(f.options.Replicas, replica)
+		sources, f.options.Replicas = append(sources, source), append(f.options.Replicas, replica)
 	}
+	err := f.run(cmd, db)
+	for _, source := range sources {
+		if err != nil {
+			err = errors.New(source.Scrub(err.Error()))
+		}
+	}
+	return err
+}
+
+func (f *convertFlags) run(cmd *cobra.Command, db *sql.DB) error {
+	ctx, out := cmd.Context(), convertOutput{cmd.OutOrStdout(), f.format == "json"}
 	if f.status {
 		status, err := convert.ReadStatus(ctx, db, f.request.Table)
 		if err != nil {
@@ -139,13 +152,14 @@ func (f *convertFlags) run(cmd *cobra.Command, db *sql.DB) error {
 	return err
 }
 
-func openReplica(ctx context.Context, address string) (*sql.DB, error) {
+func openReplica(ctx context.Context, address string) (dsn.Source, *sql.DB, error) {
 	source, err := dsn.Parse(address)
 	if err != nil {
-		return nil, err
+		return source, nil, err
 	}
-	if source.File != "" {
-		return nil, errors.New("SQLite has no replicas")
+	if source.Engine == engine.SQLite {
+		return source, nil, errors.New("SQLite has no replicas")
 	}
-	return source.Open(ctx)
+	db, err := source.Unprepared().Open(ctx)
+	return source, db, err
 }

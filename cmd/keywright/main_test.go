@@ -38,7 +38,7 @@ func TestNoCommandQuotesAStrayDSN(t *testing.T) {
 	t.Setenv("KEYWRIGHT_DSN", "")
 	t.Chdir(t.TempDir())
 	for _, command := range append(commandPaths(newRootCommand()), "help", "completion", "mistyped") {
-		for _, address := range []string{"mysql://u:s3cret@127.0.0.1:1/db", "u:s3cret@tcp(127.0.0.1:1)/db", "password=s3cret"} {
+		for _, address := range []string{"mysql://u:s3cret@127.0.0.1:1/db", "u:s3cret@tcp(127.0.0.1:1)/db", "password=s3cret", "mysql://u%3As3cret@127.0.0.1:1/db"} {
 			for _, slip := range []string{
 				"", "-dsn=", "-dsn ", "---dsn=", "--help -dsn=", "--mistyped=1 ", "-- ", "--dsn sqlite:x.db ",
 				"--format ", "--layout=", "--namespace --dsn ", "--format --dsn=", "-n --dsn=",
