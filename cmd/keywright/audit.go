@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/keywright/keywright/audit"
 	"github.com/keywright/keywright/internal/auditformat"
-	"github.com/keywright/keywright/internal/dsn"
 )
 
 // errFindings marks the error of an audit that ran, and found what --fail-on names.
@@ -81,11 +80,7 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 
-	err = auditformat.Write(cmd.OutOrStdout(), report, o.output.format)
-	if o.output.file != "" {
-		var page bytes.Buffer
-		err = errors.Join(err, auditformat.Write(&page, report, "html"), os.WriteFile(o.output.file, page.Bytes(), 0o644)) //nolint:gosec // it is made to be passed on
-	}
+	err = o.output.write(cmd, func(w io.Writer, format string) error { return auditformat.Write(w, report, format) })
 	if err != nil {
 		return err
 	}
@@ -113,13 +108,10 @@ func (o *auditOptions) prepare(cmd *cobra.Command) error {
 	case o.config.Timeout <= 0:
 		return errors.New("--timeout must be above zero")
 	}
-	if source, err := dsn.Parse(databaseAddress(cmd)); err == nil && sameFile(source.File, o.output.file) {
-		return errors.New("--report names the database itself; give the report another name")
-	}
 	if sameFile(o.baseline, o.output.file) {
 		return errors.New("--report names the baseline itself; give the report another name")
 	}
-	if err := o.output.checkFile(); err != nil || !cmd.Flags().Changed("baseline") {
+	if err := o.output.checkFile(databaseAddress(cmd)); err != nil || !cmd.Flags().Changed("baseline") {
 		return err
 	}
 	file, err := os.Open(o.baseline)

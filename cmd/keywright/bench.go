@@ -93,15 +93,15 @@ func runBench(cmd *cobra.Command, config benchmarks.Config, output reportOutput)
 	if flags.Changed("lane-bits") && !slices.Contains(config.Keys, "snowflake-lanes") {
 		return errors.New("--lane-bits describes snowflake-lanes; add that to --keys")
 	}
-	if err := output.check(); err != nil {
-		return err
-	}
 	if address := os.Getenv("KEYWRIGHT_DSN"); address != "" && len(config.DSNs) == 0 {
 		config.DSNs = []string{address}
 		// Other commands share the variable, so it may well name a busy server.
 		if source, err := dsn.Parse(address); err == nil && onTerminal(cmd.ErrOrStderr()) {
 			cmd.PrintErrf("Measuring %s, from KEYWRIGHT_DSN.\n", source)
 		}
+	}
+	if err := output.check(config.DSNs...); err != nil {
+		return err
 	}
 	config.Command, config.Version = benchCommandLine(flags, config.Keys), cmd.Root().Version
 
@@ -113,8 +113,8 @@ func runBench(cmd *cobra.Command, config benchmarks.Config, output reportOutput)
 	if err != nil {
 		return err
 	}
-	if err := output.write(cmd, results); err != nil {
-		return err
+	if err := output.write(cmd, results.Write); err != nil {
+		return rescue(results, cmd.ErrOrStderr(), err)
 	}
 	if len(config.DSNs) == 0 {
 		cmd.PrintErrln("\nThat was embedded SQLite. To measure your server, add --dsn mysql://user:password@host/db or --dsn postgres://user:password@host/db")

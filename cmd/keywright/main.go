@@ -3,9 +3,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 
@@ -32,7 +34,23 @@ func execute(ctx context.Context, root *cobra.Command, args []string) error {
 		return err
 	}
 	root.SetArgs(args)
-	return root.ExecuteContext(ctx)
+	stdout := &watchedWriter{to: root.OutOrStdout()}
+	root.SetOut(stdout)
+	err := root.ExecuteContext(ctx)
+	return cmp.Or(err, stdout.err)
+}
+
+// A watchedWriter keeps its first error, so that a failed write fails the command
+// even where the caller drops the error, as cobra's help does.
+type watchedWriter struct {
+	to  io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(data []byte) (int, error) {
+	n, err := w.to.Write(data)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 func newRootCommand() *cobra.Command {

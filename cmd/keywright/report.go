@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keywright/keywright/benchmarks"
+	"github.com/keywright/keywright/internal/dsn"
 )
 
 func newReportCommand() *cobra.Command {
@@ -39,7 +40,7 @@ func newReportCommand() *cobra.Command {
 					return err
 				}
 				defer file.Close()
-				if output.overwrites(file) {
+				if isOpenAs(file, output.file) {
 					return errors.New("--report names the results file itself; give the report another name")
 				}
 				input = file
@@ -48,14 +49,14 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
-			return output.write(cmd, results)
+			return output.write(cmd, results.Write)
 		},
 	}
 	output.addFlags(cmd)
 	return cmd
 }
 
-// reportOutput holds the flags that bench and report share.
+// reportOutput holds the flags that audit, bench and report share.
 type reportOutput struct{ format, file string }
 
 func (o *reportOutput) addFlags(cmd *cobra.Command) {
@@ -66,44 +67,45 @@ func (o *reportOutput) addFlags(cmd *cobra.Command) {
 
 // check finds what would fail only after a long run. It leaves no file behind
 // and changes none.
-func (o reportOutput) check() error {
+func (o reportOutput) check(addresses ...string) error {
 	if !slices.Contains(benchmarks.Formats(), o.format) {
 		return fmt.Errorf("--format is %.24q; choose from %s", o.format, strings.Join(benchmarks.Formats(), ", "))
 	}
-	return o.checkFile()
+	return o.checkFile(addresses...)
 }
 
-// checkFile finds out whether --report can be written.
-func (o reportOutput) checkFile() error {
+// checkFile finds out whether --report can be written, and is none of the databases.
+func (o reportOutput) checkFile(addresses ...string) error {
 	if o.file == "" {
 		return nil
 	}
-	file, err := os.OpenFile(o.file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		return errors.Join(file.Close(), os.Remove(o.file))
-	}
-	if errors.Is(err, fs.ErrExist) {
-		file, err = os.OpenFile(o.file, os.O_WRONLY, 0)
-	}
-	if err != nil {
-		return fmt.Errorf("--report cannot be written: %w", err)
-	}
-	return file.Close()
-}
-
-func (o reportOutput) overwrites(input *os.File) bool {
-	in, inErr := input.Stat()
-	out, outErr := os.Stat(o.file)
-	return inErr == nil && outErr == nil && os.SameFile(in, out)
-}
-
-// write tries both outputs, so that the failure of one does not lose the run.
-func (o reportOutput) write(cmd *cobra.Command, results *benchmarks.Results) (err error) {
-	if o.file != "" {
-		var page bytes.Buffer
-		if err = results.Write(&page, "html"); err == nil {
-			err = os.WriteFile(o.file, page.Bytes(), 0o644) //nolint:gosec // it is made to be passed on
+	for _, address := range addresses {
+		if source, err := dsn.Parse(address); err == nil && sameFile(source.File, o.file) {
+			return errors.New("--report names the database itself; give the report another name")
 		}
 	}
-	return errors.Join(err, results.Write(cmd.OutOrStdout(), o.format))
+	if err := checkWritable(o.file); err != nil {
+		return fmt.Errorf("--report cannot be written: %w", err)
+	}
+	return nil
+}
+
+// write tries both outputs, so that the failure of one does not lose the other.
+// The file comes first, because a closed pipe on standard output ends the process.
+func (o reportOutput) write(cmd *cobra.Command, draw func(w io.Writer, format string) error) error {
+	return errors.Join(o.writeFile(draw), draw(cmd.OutOrStdout(), o.format))
+}
+
+func (o reportOutput) writeFile(draw func(w io.Writer, format string) error) error {
+	if o.file == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	if err := draw(&page, "html"); err != nil {
+		return err
+	}
+	if err := replaceFile(o.file, page.Bytes()); err != nil {
+		return fmt.Errorf("--report %s was not written: %w", o.file, err)
+	}
+	return nil
 }
