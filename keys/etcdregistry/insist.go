@@ -25,21 +25,30 @@ const (
 // that meets an election is dropped. So a request is sent again after an error
 // of that kind, and after a silence if there is another endpoint to try. The
 // earlier one stays open, in case etcd is merely slow.
+//
+// It is sent again as many times at once as there are endpoints. Other callers
+// of the client take turns too, so single tries can all meet the same member,
+// and after an election one member can leave reads unanswered for seven seconds.
 func insist[T any](ctx context.Context, client *clientv3.Client, request func(context.Context) (T, error)) (reply T, resent bool, err error) {
 	type answer struct {
 		reply T
 		err   error
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	if ctx.Err() != nil {
+		return reply, false, ctx.Err()
+	}
+	// Etcd is not told the deadline. Its own timer could fire before ours, and it
+	// would answer with an error that is not the context's.
+	asking, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	answers, open := make(chan answer), 0
 	send := func() {
 		open++
 		go func() {
-			reply, err := request(ctx)
+			reply, err := request(asking)
 			select {
 			case answers <- answer{reply, err}:
-			case <-ctx.Done():
+			case <-asking.Done():
 			}
 		}()
 	}
@@ -54,8 +63,10 @@ func insist[T any](ctx context.Context, client *clientv3.Client, request func(co
 			}
 			open, err = open-1, a.err
 		case <-resend:
-			if open == 0 || len(client.Endpoints()) > 1 && time.Since(start) < giveUpAfter {
-				send()
+			if endpoints := max(len(client.Endpoints()), 1); open == 0 || endpoints > 1 && time.Since(start) < giveUpAfter {
+				for range endpoints {
+					send()
+				}
 				resent = true
 			}
 			pause = min(2*pause, longestResend)
