@@ -32,6 +32,7 @@ type Source struct {
 
 	display    string
 	password   func() string // a function, so that no verb of fmt can print it
+	doubtful   bool          // a setting for the server may be part of the password
 	connector  driver.Connector
 	unprepared driver.Connector // for [Source.Unprepared]; nil if it would be the same
 	scripted   driver.Connector // for [Source.Scripted]; nil if it would be the same
@@ -46,6 +47,7 @@ var (
 
 	postgresKeywords = regexp.MustCompile(`^\w+\s*=`)
 	mysqlNative      = regexp.MustCompile(`(^|@)(tcp[46]?|unix)\(.*\)/|@(tcp)?/`)
+	loginInURL       = regexp.MustCompile(`(?is)^[\w+:]+://[^/.].*(?:@|%40|password)`)
 	sqliteURL        = regexp.MustCompile(`(?is)^(?:jdbc:)?sqlite3?:(?://)?(.*)`)
 	sqliteFile       = regexp.MustCompile(`^file:|^:memory:$|^[^@]*\.(db|sqlite3?)(\?.*)?$`)
 )
@@ -66,10 +68,11 @@ func Parse(address string) (Source, error) {
 		}
 	}
 	switch {
-	case postgresKeywords.MatchString(address):
+	case postgresKeywords.MatchString(address) && !strings.Contains(address, "@tcp("):
 		return parsePostgresKeywords(address)
 	case mysqlNative.MatchString(address):
 		return parseMySQLNative(address)
+	case loginInURL.MatchString(address): // and so no path, which messages would show
 	case sqliteURL.MatchString(address):
 		return parseSQLite(sqliteURL.FindStringSubmatch(address)[1])
 	case sqliteFile.MatchString(address):
@@ -112,7 +115,11 @@ func (s Source) Open(ctx context.Context) (*sql.DB, error) {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("no answer in time; check the host, the port and the kind of server: %w", err)
 		}
-		return nil, fmt.Errorf("connect to %s: %s", s, s.Scrub(err.Error()))
+		message := err.Error()
+		if s.doubtful {
+			message = withoutSettings(message)
+		}
+		return nil, fmt.Errorf("connect to %s: %s%s", s, s.Scrub(message), tlsAdvice(err))
 	}
 	return db, nil
 }

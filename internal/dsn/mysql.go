@@ -22,7 +22,7 @@ func parseMySQLURL(address string, jdbc bool) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return mysqlSource(cfg)
+	return mysqlSource(cfg, address)
 }
 
 func mysqlURLConfig(address string, jdbc bool) (*mysql.Config, error) {
@@ -64,7 +64,7 @@ func parseMySQLNative(address string) (Source, error) {
 	if strings.Contains(cfg.User+":"+cfg.Passwd, "://") {
 		return Source{}, malformed("MySQL")
 	}
-	return mysqlSource(cfg)
+	return mysqlSource(cfg, address)
 }
 
 // A mysqlAddress is a URL or the driver's own form, taken apart.
@@ -102,11 +102,11 @@ func (a mysqlAddress) config() (*mysql.Config, error) {
 	if a.socket != "" {
 		cfg.Net, cfg.Addr = "unix", a.socket
 	}
-	if a.jdbc && a.mariadb {
-		demand.verifyByDefault()
-	}
-	if a.jdbc && demand.mode == tlsUnstated {
-		demand.raise(tlsPreferred) // the default of MySQL's JDBC driver
+	demand.exact = demand.exact || cfg.TLSConfig == "skip-verify"
+	demand.verifyByDefault(a.mariadb)
+	// MySQL's own client prefers TLS too, except on a Unix socket.
+	if demand.mode == tlsUnstated && cfg.TLSConfig == "" && cfg.Net != "unix" {
+		demand.raise(tlsPreferred)
 	}
 	return cfg, demand.applyToMySQL(cfg, cmp.Or(a.host, "localhost"))
 }
@@ -147,11 +147,22 @@ func parseDriverDSN(address string) (cfg *mysql.Config, err error) {
 	return mysql.ParseDSN(address)
 }
 
-func mysqlSource(cfg *mysql.Config) (Source, error) {
+func mysqlSource(cfg *mysql.Config, address string) (Source, error) {
+	parts := shown{user: cfg.User, database: cfg.DBName, servers: []string{cfg.Addr}}
+	if cfg.Net == "unix" {
+		parts.servers[0] = "./" + cfg.Addr // a path, even if it has no slash
+	}
+	if err := parts.check("MySQL", address); err != nil {
+		return Source{}, err
+	}
+	doubtful := false
+	for name := range cfg.Params {
+		doubtful = doubtful || isDoubtful(address, name)
+	}
 	cfg.Logger = &mysql.NopLogger{} // errors are returned; the default also prints them
 	cfg.DialFunc = observed(cfg.DialFunc)
 	connector, err := mysql.NewConnector(cfg)
-	if err != nil || misread(cfg.User, cfg.Addr, cfg.DBName) {
+	if err != nil {
 		return Source{}, malformed("MySQL")
 	}
 	several := cfg.Clone()
@@ -164,6 +175,7 @@ func mysqlSource(cfg *mysql.Config) (Source, error) {
 		Engine:    engine.MySQL,
 		display:   fmt.Sprintf("mysql://%s@%s/%s", cfg.User, cfg.Addr, cfg.DBName),
 		password:  func() string { return cfg.Passwd },
+		doubtful:  doubtful,
 		connector: connector,
 		scripted:  scripted,
 		dialector: func(db *sql.DB) gorm.Dialector { return gormmysql.New(gormmysql.Config{Conn: db, DSNConfig: cfg}) },

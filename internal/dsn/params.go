@@ -13,6 +13,7 @@ import (
 type param struct {
 	name, value string // decoded
 	raw         string // both, as they were written
+	doubtful    bool   // it may be part of a password
 }
 
 // key is the name without what differs between clients: ssl-mode, ssl_mode and
@@ -23,12 +24,15 @@ var separators = strings.NewReplacer("-", "", "_", "")
 
 func (p param) isPassword() bool { return p.key() == "password" }
 
-// String returns the name for a message. An odd one may be part of a password.
+// String returns the name for a message, unless it may be part of a password.
 func (p param) String() string {
-	if plainName.MatchString(p.name) {
-		return p.name
+	switch {
+	case p.doubtful:
+		return "a parameter after the password"
+	case !plainName.MatchString(p.name):
+		return "a parameter"
 	}
-	return "a parameter"
+	return p.name
 }
 
 var (
@@ -47,16 +51,18 @@ func splitQuery(query string, unescape func(string) (string, error)) ([]param, e
 			continue
 		}
 		name, escaped, hasValue := strings.Cut(raw, "=")
-		if !hasValue && slices.ContainsFunc(params, param.isPassword) {
-			return nil, errors.New("the DSN has a parameter without a value after the password; write an & in a password as %26")
+		name = strings.TrimSpace(name)
+		doubtful := isDoubtful(query, name)
+		if !hasValue && slices.ContainsFunc(params, param.isPassword) || doubtful && !plainName.MatchString(name) {
+			return nil, errors.New("the DSN has something other than name=value at or after the password; write an & in a password as %26")
 		}
 		if !hasValue {
 			escaped = "true"
 		}
 		value, err := unescape(escaped)
-		p := param{strings.TrimSpace(name), value, raw}
+		p := param{name, value, raw, doubtful}
 		if err != nil {
-			return nil, fmt.Errorf("the value of %s has a %% that is no escape; write it as %%25", p)
+			return nil, errors.New("a value in the DSN has a % that is no escape; write it as %25")
 		}
 		if !p.isPassword() && joinedParam.MatchString(raw) {
 			return nil, errors.New("the DSN's parameters must be separated by &")
@@ -97,7 +103,7 @@ func (p param) tunesAnotherClient() bool {
 
 // protective matches the names that may protect the connection, or choose its
 // server. A name with a dot is an application's own setting on PostgreSQL.
-var protective = regexp.MustCompile(`(?i)^[^.]*(ssl|tls|cert|truststore|keystore|secure|^encrypt|requirepeer|socketfactory|hostaddr)[^.]*$`)
+var protective = regexp.MustCompile(`(?i)^[^.]*(ssl|tls|cert|truststore|keystore|secure|verify|unauthorized|^encrypt|requirepeer|socketfactory|hostaddr)[^.]*$`)
 
 // refuseIfProtective is for a parameter that nothing has translated. The drivers
 // would log in first, and only then hand it to the server as a setting.
@@ -108,9 +114,10 @@ func (p param) refuseIfProtective() error {
 	return nil
 }
 
-// badValue does not quote the value, which a typing error may have joined to a password.
+// badValue is for a parameter that we know by name. It does not quote the value,
+// which a typing error may have joined to a password.
 func (p param) badValue(want string) error {
-	return fmt.Errorf("the DSN's %s must be %s", p, want)
+	return fmt.Errorf("the DSN's %s must be %s", p.name, want)
 }
 
 // isTrue reads the ways in which clients write a boolean.

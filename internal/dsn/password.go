@@ -1,7 +1,6 @@
 package dsn
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,30 +37,4 @@ func (s Source) Scrub(message string) string {
 func isNoWord(password string) bool {
 	mixed := strings.ContainsFunc(password, unicode.IsLetter) && strings.ContainsFunc(password, unicode.IsDigit)
 	return len(password) >= 16 || len(password) >= 7 && mixed
-}
-
-// malformed is the error for an address that cannot be taken apart. It quotes
-// nothing, because any part of such an address may be the password.
-func malformed(engine string) error {
-	return fmt.Errorf("the %s DSN is malformed; check its port and parameters, and percent-encode any of @ / ? # %% in a URL's password", engine)
-}
-
-// misread reports whether a typing error has put the password, or a part of it,
-// into a field that messages show.
-func misread(user, host, database string) bool {
-	return strings.Contains(host+database, "@") || strings.Contains(user+host+database, "=")
-}
-
-var parameterWithAt = regexp.MustCompile(`(?i)[?&](?:amp;)?(user|password|application_?name|socket|ssl[\w-]*)=[^&]*`)
-
-// strayAt reports whether a URL has an @ after its host. Then an unescaped
-// character has cut the password short, and the rest of it would be shown as the
-// host or the database.
-func strayAt(address string) bool {
-	_, rest, isURL := strings.Cut(address, "://")
-	end := strings.IndexAny(rest, "/?#")
-	if !isURL || end < 0 {
-		return false
-	}
-	return strings.Contains(parameterWithAt.ReplaceAllString(rest[end:], ""), "@")
 }

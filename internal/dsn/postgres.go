@@ -24,6 +24,7 @@ type postgresConfig struct {
 	schema     string // Prisma's schema=, which must become the current schema
 	choseMode  bool   // the address sets default_query_exec_mode
 	unprepared bool   // the address says that a pooler loses prepared statements
+	doubtful   bool   // as in Source
 }
 
 func parsePostgresKeywords(address string) (Source, error) {
@@ -50,10 +51,18 @@ func parsePgx(address string) (*pgx.ConnConfig, error) {
 	if err != nil && strings.HasSuffix(err.Error(), "unable to add CA to cert pool)") {
 		return nil, errors.New("the file that sslrootcert names holds no PEM certificate")
 	}
-	if err != nil || misread(cfg.User, cfg.Host, cfg.Database) {
+	if err != nil {
 		return nil, malformed("PostgreSQL")
 	}
-	return cfg, nil
+	parts := shown{user: cfg.User, database: cfg.Database, servers: []string{hostPort(cfg.Host, cfg.Port)}}
+	for _, other := range cfg.Fallbacks {
+		parts.servers = append(parts.servers, hostPort(other.Host, other.Port))
+	}
+	return cfg, parts.check("PostgreSQL", address)
+}
+
+func hostPort(host string, port uint16) string {
+	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
 // takeSettings goes through the parameters that pgx does not know, and would send
@@ -62,7 +71,8 @@ func (c *postgresConfig) takeSettings(jdbc bool) error {
 	settings := c.RuntimeParams
 	c.RuntimeParams = map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if err := c.takeSetting(param{name: name, value: settings[name]}, jdbc); err != nil {
+		p := param{name: name, value: settings[name], doubtful: isDoubtful(c.ConnString(), name)}
+		if err := c.takeSetting(p, jdbc); err != nil {
 			return err
 		}
 	}
@@ -99,6 +109,7 @@ func (c *postgresConfig) takeSetting(p param, jdbc bool) error {
 		// JDBC's own parameters are in camel case, and the server's settings are not.
 		if !jdbc || p.name == strings.ToLower(p.name) && key != "stringtype" {
 			c.RuntimeParams[p.name] = p.value
+			c.doubtful = c.doubtful || p.doubtful
 		}
 	}
 	return nil
@@ -109,11 +120,11 @@ func postgresSource(parsed *pgx.ConnConfig, jdbc bool) (Source, error) {
 	if err := c.takeSettings(jdbc); err != nil {
 		return Source{}, err
 	}
-	host := net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port)))
 	return Source{
 		Engine:     engine.Postgres,
-		display:    fmt.Sprintf("postgres://%s@%s/%s", c.User, host, c.Database),
+		display:    fmt.Sprintf("postgres://%s@%s/%s", c.User, hostPort(c.Host, c.Port), c.Database),
 		password:   func() string { return c.Password },
+		doubtful:   c.doubtful,
 		connector:  c.connector(c.unprepared),
 		unprepared: c.connector(true),
 		dialector:  func(db *sql.DB) gorm.Dialector { return postgres.New(postgres.Config{Conn: db}) },

@@ -31,9 +31,7 @@ func postgresURLConfig(address string, jdbc bool) (*pgx.ConnConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	if jdbc {
-		demand.verifyByDefault()
-	}
+	demand.verifyByDefault(jdbc)
 	cfg, err := parsePgx(joinURL(head, slices.Concat(params, demand.libpqParams())))
 	if err != nil && demand.hasPrismaCA() {
 		// libpq's reading came first, because the key may come from the environment.

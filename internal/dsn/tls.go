@@ -46,16 +46,19 @@ var tlsSwitches = map[string]tlsMode{
 type tlsDemand struct {
 	mode          tlsMode
 	exact         bool  // a parameter says whether to verify, and not only that TLS is on
+	plainSSL      bool  // the address has ssl=true
 	ca, cert, key param // files; the zero param if not given
 }
 
 // raise applies one parameter's mode. Where parameters disagree, the strictest counts.
 func (d *tlsDemand) raise(mode tlsMode) { d.mode = max(d.mode, mode) }
 
-// verifyByDefault is for the JDBC drivers of PostgreSQL and MariaDB. To them,
-// ssl=true or useSSL=true alone also demands full verification.
-func (d *tlsDemand) verifyByDefault() {
-	if d.mode == tlsRequired && !d.exact {
+// verifyByDefault settles an address that turns TLS on and does not say whether to
+// verify. With ssl=true, Node's drivers and PostgreSQL's JDBC driver verify. With
+// useSSL=true, MariaDB's JDBC driver does and MySQL's does not, so the caller says
+// whether any switch counts.
+func (d *tlsDemand) verifyByDefault(anySwitch bool) {
+	if d.mode == tlsRequired && !d.exact && (d.plainSSL || anySwitch) {
 		d.raise(tlsVerifyFull)
 	}
 }
@@ -89,7 +92,7 @@ func (d *tlsDemand) take(p param) (taken bool, err error) {
 			return true, p.badValue("disable, prefer, require, verify-ca or verify-full, or MySQL's name for one of them")
 		}
 		d.raise(mode)
-		d.exact = d.exact || known
+		d.exact = d.exact || mode >= tlsRequired
 	case "trustservercertificate":
 		trusts, err := p.isTrue()
 		if !trusts {
@@ -103,6 +106,7 @@ func (d *tlsDemand) take(p param) (taken bool, err error) {
 			return true, p.badValue("strict or accept_invalid_certs")
 		}
 		d.raise(mode)
+		d.exact = true
 	case "sslca", "sslrootcert", "serversslcert":
 		d.ca = p
 	case "sslcert":
@@ -120,9 +124,11 @@ func (d *tlsDemand) take(p param) (taken bool, err error) {
 
 func (d *tlsDemand) takeSwitch(p param, mode tlsMode) error {
 	on, err := p.isTrue()
+	d.exact = d.exact || mode > tlsRequired
 	switch key := p.key(); {
 	case on:
 		d.raise(mode)
+		d.plainSSL = d.plainSSL || key == "ssl"
 	case key == "ssl" || key == "usessl":
 		d.raise(tlsDisabled)
 	}
@@ -138,6 +144,7 @@ func (d *tlsDemand) takeNodeOptions(p param) error {
 		return p.badValue(`true, false or {"rejectUnauthorized":true}; put the DSN in single quotes`)
 	}
 	d.raise(tlsRequired)
+	d.exact = true
 	if options.RejectUnauthorized {
 		d.raise(tlsVerifyFull)
 	}
@@ -148,4 +155,15 @@ func (d *tlsDemand) takeNodeOptions(p param) error {
 // For other clients it is the client's certificate, and comes with a key.
 func (d tlsDemand) hasPrismaCA() bool {
 	return d.cert.name == "sslcert" && d.cert.value != "" && d.key.value == "" && d.ca.value == ""
+}
+
+// tlsAdvice says what the user can do about a connection that failed in the TLS handshake.
+func tlsAdvice(err error) string {
+	switch message := err.Error(); {
+	case strings.Contains(message, "x509: "):
+		return "; name the server's authority with sslrootcert=FILE, or choose what to verify with sslmode"
+	case strings.Contains(message, "tls: "):
+		return "; if the server's TLS is too old, sslmode=disable connects in clear text"
+	}
+	return ""
 }

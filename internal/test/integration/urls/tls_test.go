@@ -127,36 +127,41 @@ func TestTLSComesBeforeThePassword(t *testing.T) {
 			admin := testdb.Connect(t, s.Address)
 			testdb.Exec(t, admin, strings.Split(s.createUser, "; ")...)
 			ca, otherCA := newAuthority(t, "ours"), newAuthority(t, "another")
-			anyTLS := []string{"ssl-mode=REQUIRED", "sslmode=require", "ssl=true", "useSSL=true", "sslaccept=accept_invalid_certs"}
+			anyTLS := []string{"ssl-mode=REQUIRED", "sslmode=require", "ssl=true&sslmode=require", "useSSL=true", "sslaccept=accept_invalid_certs"}
 			signedBy := func(ca certificate) []string {
 				return []string{"ssl-ca=" + ca.certFile, "ssl-mode=VERIFY_CA&ssl-ca=" + ca.certFile, "sslmode=require&sslrootcert=" + ca.certFile, "sslcert=" + ca.certFile}
 			}
 			namedBy := func(ca certificate) []string {
-				return []string{"ssl-mode=VERIFY_IDENTITY&ssl-ca=" + ca.certFile, "sslmode=verify-full&sslrootcert=" + ca.certFile, "sslaccept=strict&sslcert=" + ca.certFile}
+				return []string{"ssl-mode=VERIFY_IDENTITY&ssl-ca=" + ca.certFile, "sslmode=verify-full&sslrootcert=" + ca.certFile, "sslaccept=strict&sslcert=" + ca.certFile, "ssl=true&ssl-ca=" + ca.certFile}
 			}
 
 			s.present(t, admin, certificate{}, certificate{})
-			s.wantSession(t, false, "sslmode=disable", "ssl-mode=PREFERRED")
+			s.wantSession(t, false, "", "sslmode=disable", "ssl-mode=PREFERRED")
 			s.wantRefusal(t, "TLS", anyTLS...)
 			s.wantRefusal(t, "TLS", append(signedBy(ca), namedBy(ca)...)...)
 
 			s.present(t, admin, ca, ca.issue(t, "127.0.0.1"))
 			s.wantSession(t, false, "useSSL=false")
-			s.wantSession(t, true, append(anyTLS, "ssl-mode=PREFERRED")...)
+			s.wantSession(t, true, append(anyTLS, "", "ssl-mode=PREFERRED")...)
 			s.wantSession(t, true, append(signedBy(ca), namedBy(ca)...)...)
+			s.wantRefusal(t, "sslrootcert=FILE", "ssl=true")
 			s.wantRefusal(t, "password", namedBy(ca)...) // so a login does show
 			s.wantRefusal(t, "x509", append(signedBy(otherCA), namedBy(otherCA)...)...)
-			s.wantRefusal(t, "x509", "sslaccept=strict", `ssl={"rejectUnauthorized":true}`, "verifyServerCertificate=true", "ssl-mode=VERIFY_CA")
+			s.wantRefusal(t, "x509", "ssl=true", "sslaccept=strict", `ssl={"rejectUnauthorized":true}`, "verifyServerCertificate=true", "ssl-mode=VERIFY_CA")
 
 			s.present(t, admin, ca, ca.issue(t, "127.0.0.2"))
 			s.wantSession(t, true, signedBy(ca)...)
 			s.wantRefusal(t, "valid for 127.0.0.2", namedBy(ca)...)
 
 			if name == "mysql" {
+				native := user + ":" + password + "@tcp(" + s.Host() + ")/keywright"
+				if got := ask(t, native, s.encrypted) + ask(t, native+"?tls=false", s.encrypted); got != "10" {
+					t.Errorf("in the driver's own form, without and with tls=false, TLS is %s", got)
+				}
 				testdb.Exec(t, admin, "ALTER USER "+user+" REQUIRE X509")
 				client := ca.issue(t, "127.0.0.1")
 				s.wantSession(t, true, "ssl-cert="+client.certFile+"&ssl-key="+client.keyFile)
-				if _, _, err := s.try(t, password, "ssl=true"); err == nil {
+				if _, _, err := s.try(t, password, "ssl-mode=REQUIRED"); err == nil {
 					t.Error("the server asked for no client certificate")
 				}
 				wantSocket(t, admin, s.Host())
