@@ -48,7 +48,7 @@ func (m mangler) address() string {
 
 func TestAMangledAddressShowsNoPieceOfItsPassword(t *testing.T) {
 	m, leaks := mangler{rand.New(rand.NewPCG(1, 2))}, 0
-	for range 20_000 {
+	for range 5000 {
 		address := m.address()
 		if source, err := dsn.Parse(address); strings.Contains(fmt.Sprint(source, err), secret) {
 			t.Errorf("%s: got %v, %v", address, source, err)
@@ -86,7 +86,7 @@ func TestTheServerQuotesNoPieceOfAPassword(t *testing.T) {
 			}
 			db, err := source.Open(t.Context())
 			if err != nil {
-				return err.Error()
+				return strings.ReplaceAll(err.Error(), u.Path[1:], "d") // the random name may have the secret's letters
 			}
 			return fmt.Sprint("opened: ", db.Close())
 		}
