@@ -110,7 +110,7 @@ func (o convertOutput) result(r *convert.Result, aborting bool) error {
 		t.line("%s needs no conversion to %s.", p.Table, p.To)
 	case r.Outcome == convert.Converted:
 		t.line("Converted %s to %s.", p.Table, p.To)
-	case p.NeedsConfirmation && p.To == convert.Snowflake:
+	case p.DropsCounter:
 		t.line("The columns of %s are wide, and stay so. Its counter is still on, since an unchanged application needs it. Go on with --execute --swap.", p.Table)
 	case p.NeedsConfirmation:
 		t.line("Stopped before the swap of %s, which an unchanged application would not survive. Go on with --execute --swap.", p.Table)

@@ -30,7 +30,7 @@ func TestConvertCommand(t *testing.T) {
 		{"--status --format json", false, []string{`"state": `, `"phase": "swap"`}},
 		{"--to snowflake --execute", true, []string{"finish it with --to bigint"}},
 		{"--abort", false, []string{"Removed all"}},
-		{"--to snowflake --also events.order_id --execute", false, []string{"order of the columns of public.events to (n, order_id), so it needs --swap"}},
+		{"--to snowflake --also events.order_id --execute", false, []string{"Stopped before the swap", "order of the columns of public.events to (n, order_id), so it needs --swap"}},
 		{"--to snowflake --execute --swap", false, []string{"are wide, and stay so", "Go on with --execute --swap", "deploy a release"}},
 		{"--to snowflake --execute --swap", false, []string{"Converted public.orders to snowflake"}},
 		{"--to snowflake", false, []string{"needs no conversion"}},

@@ -30,6 +30,8 @@ type Plan struct {
 	// NeedsConfirmation says that an unchanged application would not survive
 	// the swap, so a run stops before it unless Options.Swap is set.
 	NeedsConfirmation bool `json:"needs_swap_flag"`
+	// DropsCounter marks the second round of a conversion to Snowflake: the columns are wide.
+	DropsCounter bool `json:"drops_counter"`
 	// DiskBytes estimates the space that the conversion needs while it runs.
 	DiskBytes int64 `json:"disk_bytes"`
 

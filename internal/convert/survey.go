@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -129,10 +130,14 @@ func (p *Plan) describe(f *Family) {
 	if !f.DropsCounter {
 		p.Application = append(p.Application, "Keep the current release running while the columns are widened. The counter stays for now.")
 	}
-	p.NeedsConfirmation = f.DropsCounter
+	p.NeedsConfirmation, p.DropsCounter = f.DropsCounter, f.DropsCounter
 	p.Application = append(p.Application,
-		"Once the columns are wide, deploy a release that gives every new row a Snowflake, to every writer.",
-		"No writer may rely on the counter by the time that --execute --swap takes it away.")
+		"Once the columns are wide, deploy a release that declares the key as sqltypes.Snowflake and registers gormplugin. It can run beside the current one.")
+	if p.Engine != engine.Postgres.ID {
+		p.Application = append(p.Application, "While the counter is there, the plugin takes its keys from it. No other writer may send a Snowflake either: "+
+			"the counter would follow it, and hand out the generator's next keys.")
+	}
+	p.Application = append(p.Application, "When no writer relies on the counter, take it away with --execute --swap.")
 }
 
 func (p *Plan) checkOverlap(j *journal, others []*journal) {
