@@ -8,7 +8,8 @@
 // Keys are assigned before the transaction begins and before the model's
 // hooks, for structs, slices, maps and associations. A key that is set is never
 // changed, and a foreign key is never filled. After an upsert the struct holds
-// the key of the row that is stored.
+// the key of the row that is stored. On MySQL, MariaDB and SQLite, a Snowflake
+// column that is still auto-increment gets that counter's keys until it is taken away.
 //
 // In every model the plugin also stops GORM from spreading a 16-byte key into a
 // list of 16 integers, and from storing zeros in a primary key of your own 16-byte type.

@@ -93,10 +93,17 @@ func (*mysqlRecipe) longText() string { return "longtext CHARACTER SET utf8mb4" 
 
 var myErrorNumber = regexp.MustCompile(`\bError (\d{4})(?: \(\w{5}\))?: `)
 
+// The servers' error numbers.
+const myLockWait, myDeadlock, myInterrupted, myNoWait, myNotInEngine = "1205", "1213", "1317", "3572", "1932"
+
+// myFailedWith reports whether an error has one of the numbers.
+func myFailedWith(err error, numbers ...string) bool {
+	match := myErrorNumber.FindStringSubmatch(fmt.Sprint(err))
+	return match != nil && slices.Contains(numbers, match[1])
+}
+
 func (*mysqlRecipe) busy(err error) bool {
-	const lockWait, deadlock, interrupted, noWait = "1205", "1213", "1317", "3572"
-	match := myErrorNumber.FindStringSubmatch(err.Error())
-	return match != nil && slices.Contains([]string{lockWait, deadlock, interrupted, noWait}, match[1])
+	return myFailedWith(err, myLockWait, myDeadlock, myInterrupted, myNoWait)
 }
 
 // lag asks each replica, because a primary does not know how far behind they are.

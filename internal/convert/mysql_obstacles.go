@@ -183,12 +183,17 @@ func (f *myFamily) checkOtherDatabases(ctx context.Context, s *session, p *Plan)
 	if engine.Denied(err) && p.Refused() {
 		return nil // the plan names the GRANT
 	}
-	for _, t := range f.tables {
-		file := regexp.MustCompile("^" + myFilePattern(t.Table.Name.Schema) + "/" + myFilePattern(t.name) + "$")
+	parents := f.names()
+	if f.mariaDB { // the writers of a neighbour's children can make the RENAME fail half-way
+		parents = append(parents, myMap(f.neighbours, func(n *myNeighbour) string { return n.table.Name.Name })...)
+	}
+	for _, name := range parents {
+		parent := schema.Name{Schema: f.tables[0].Table.Name.Schema, Name: name}
+		file := regexp.MustCompile("^" + myFilePattern(parent.Schema) + "/" + myFilePattern(name) + "$")
 		for _, key := range keys {
 			if file.MatchString(key[1]) {
 				p.refuse("%s refers to %s from another database: drop that foreign key for the time of the conversion",
-					strings.Replace(key[0], "/", ".", 1), t.Table.Name)
+					strings.Replace(key[0], "/", ".", 1), parent)
 			}
 		}
 	}

@@ -1,29 +1,14 @@
 package convert
 
-// One RENAME TABLE swaps a whole family. On MySQL it is atomic. MariaDB renames
-// one table after another, and when one fails, it can fail to undo the others too.
-// So only the catalog says what a RENAME did.
-//
-// Half a swap is always finished, never undone: the application may have written
-// to the new tables, and triggers still keep the other copies in step.
-
 import (
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/schema"
 )
 
-// These kinds of note have only a table.
-const (
-	// myBystanderNote is for a table that the RENAME locks, and leaves as it is.
-	myBystanderNote = "bystander"
-	// myUnloggedNote is for a table whose swap is in no binary log.
-	myUnloggedNote = "unlogged"
-)
+// myBystanderNote is the kind of note for a table that the RENAME locks, and leaves as it is.
+const myBystanderNote = "bystander"
 
 // bystanders returns the tables outside the family whose writers can make a RENAME
 // fail half-way. To rename a table, MariaDB takes InnoDB's lock on each of its
@@ -42,6 +27,26 @@ func (f *myFamily) bystanders() []string {
 		}
 	}
 	return tables
+}
+
+// checkBystanders makes sure that no table has come to refer to a neighbour since the plan was made.
+func (f *myFamily) checkBystanders(ctx context.Context, s *session) error {
+	known := f.bystanders()
+	if len(known) == 0 {
+		return nil
+	}
+	for _, n := range f.neighbours {
+		children, err := myChildren(ctx, s, n.table.Name.Name)
+		if err != nil {
+			return err
+		}
+		for _, child := range children {
+			if !slices.Contains(known, child) && f.original(child) == nil {
+				return fmt.Errorf("%s has gained a foreign key to %s, so nothing was swapped: run this command again", child, n.table.Name.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // renameStatement swaps some members with their copies. On MariaDB it passes over
@@ -99,105 +104,4 @@ func (f *myFamily) renameStep() Step {
 		}
 		return f.finishSwap(ctx, s, f.names())
 	}}
-}
-
-func (*mysqlRecipe) swapped(ctx context.Context, s *session, j *journal) (bool, error) {
-	return mySwapBegun(ctx, s, myMembers(j))
-}
-
-// mySwapBegun reports whether any member has been renamed.
-func mySwapBegun(ctx context.Context, s *session, members []string) (bool, error) {
-	for _, name := range members {
-		if exists, err := myExists(ctx, s, myOldName(name)); exists || err != nil {
-			return exists, err
-		}
-	}
-	return false, nil
-}
-
-// finishSwap returns nil once the catalog shows each copy under its member's name.
-func (r *mysqlRecipe) finishSwap(ctx context.Context, s *session, members []string) error {
-	return s.retry(ctx, func() error {
-		left, err := myUnswapped(ctx, s, members)
-		if len(left) == 0 || err != nil {
-			return err
-		}
-		if begun, err := mySwapBegun(ctx, s, members); err != nil {
-			return err
-		} else if !begun {
-			return fmt.Errorf("%s has not been swapped, so nothing was dropped", left[0])
-		}
-		if err := myNoteUnlogged(ctx, s, members, left); err != nil {
-			return err
-		}
-		if err := r.together(ctx, s, r.renameStatement(left, myNoted(s.journal, myBystanderNote))); err != nil {
-			return fmt.Errorf("the swap is half done, and the application may not find %s until this command has finished it: %w",
-				strings.Join(left, " and "), err)
-		}
-		if left, err = myUnswapped(ctx, s, members); len(left) > 0 {
-			return fmt.Errorf("the server did not swap %s, so nothing was dropped", left[0])
-		}
-		return err
-	})
-}
-
-// myUnswapped returns the members whose copies do not have their names yet.
-func myUnswapped(ctx context.Context, s *session, members []string) ([]string, error) {
-	var left []string
-	for _, name := range members {
-		var present []string
-		for _, table := range []string{name, myCopyName(name), myOldName(name)} {
-			if exists, err := myExists(ctx, s, table); err != nil {
-				return nil, err
-			} else if exists {
-				present = append(present, table)
-			}
-		}
-		switch hasCopy := slices.Contains(present, myCopyName(name)); {
-		case hasCopy && len(present) == 2:
-			left = append(left, name)
-		case len(present) == 3:
-			return nil, fmt.Errorf("another table has taken the name %s in the middle of the swap, so nothing was dropped: "+
-				"rename that one, and run this command again", name)
-		case hasCopy || !slices.Contains(present, name):
-			return nil, fmt.Errorf("%s or its copy is gone, and only %q is left, so nothing was dropped: "+
-				"give the right table the name %[1]s, and run this command again", name, present)
-		}
-	}
-	return left, nil
-}
-
-// myNoteUnlogged records the members that a failed RENAME has swapped, since the binary log has no failed statements.
-func myNoteUnlogged(ctx context.Context, s *session, members, left []string) error {
-	if logging, err := myAsk[bool](ctx, s, "SELECT @@log_bin"); !logging {
-		return err
-	}
-	for _, name := range members {
-		if !slices.Contains(left, name) {
-			s.journal.Notes = append(s.journal.Notes, note{Kind: myUnloggedNote, Table: schema.Name{Name: name}})
-		}
-	}
-	return s.save(ctx)
-}
-
-// myReportUnlogged returns an error, once, if the replicas have missed a part of the swap.
-func myReportUnlogged(ctx context.Context, s *session) error {
-	tables := myNoted(s.journal, myUnloggedNote)
-	if len(tables) == 0 {
-		return nil
-	}
-	s.journal.forget(myUnloggedNote)
-	if err := s.save(ctx); err != nil {
-		return err
-	}
-	return fmt.Errorf("the swap is complete on this server, but the binary log lacks that of %s, because a RENAME failed half-way: "+
-		"run this command again, then take a new backup, and make each replica again", strings.Join(tables, " and "))
-}
-
-func myExists(ctx context.Context, s *session, table string) (bool, error) {
-	_, _, err := myRows(ctx, s.conn, "SHOW CREATE TABLE "+myQuote(table))
-	if engine.MissingTable(err) {
-		return false, nil
-	}
-	return err == nil, err
 }

@@ -68,7 +68,7 @@ func newKiller(t *trial) *killer {
 	listener, err := new(net.ListenConfig).Listen(t.tb.Context(), "tcp", "127.0.0.1:0")
 	must(t.tb, err)
 	t.tb.Cleanup(func() { _ = listener.Close() })
-	k.through = testdb.WithHost(t.address, listener.Addr().String())
+	k.through = testdb.WithHost(t.address, listener.Addr().String()) + "&sslmode=disable" // the relay reads the packets
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			go k.relay(client, u.Host)

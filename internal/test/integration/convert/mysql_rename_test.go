@@ -5,6 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -83,32 +87,80 @@ func swapUnder(t *testing.T, server testdb.Engine, transactions ...[]string) {
 	d.wantBranchesConverted(t)
 }
 
-// One writer holds up the RENAME of posts. Another then takes items, which holds up undoing that of orders.
+// renameBetweenWriters has one writer hold up the RENAME of posts. Another then
+// takes items, which holds up undoing that of orders.
+func (d *database) renameBetweenWriters(tb testing.TB, rename func() error) (renamed, written error) {
+	tb.Helper()
+	first, err := d.BeginTx(tb.Context(), &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	must(tb, err)
+	_, err = first.ExecContext(tb.Context(), "UPDATE tags SET v = 1")
+	must(tb, err)
+	var group errgroup.Group
+	group.Go(rename)
+	eventually(tb, "the RENAME waits", func() bool {
+		return d.value(tb, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%RENAME TABLE%' AND time_ms > 50") == "1"
+	})
+	time.Sleep(300 * time.Millisecond)
+	written = d.transact(tb.Context(), "UPDATE items SET v = 1", "SELECT * FROM orders")
+	must(tb, first.Commit())
+	return group.Wait(), written
+}
+
 func TestMariaDBLosesNoTableToAFailedRename(t *testing.T) {
 	t.Parallel()
 	d, request := branches(t, testdb.MariaDB)
 	d.runUntil(t, request, "Swap the tables")
-	first, err := d.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	must(t, err)
-	_, err = first.ExecContext(t.Context(), "UPDATE tags SET v = 1")
-	must(t, err)
-	var group errgroup.Group
-	group.Go(func() error {
+	converted, written := d.renameBetweenWriters(t, func() error {
 		_, err := convert.Execute(t.Context(), d.DB, request, convert.Options{})
 		return err
 	})
-	eventually(t, "the RENAME waits", func() bool {
-		return d.value(t, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'RENAME%' AND time_ms > 50") == "1"
-	})
-	time.Sleep(300 * time.Millisecond)
-	if err := d.transact(t.Context(), "UPDATE items SET v = 1", "SELECT * FROM orders"); err != nil && !mayRetry.MatchString(err.Error()) {
-		t.Error(err)
-	}
-	if err := errors.Join(first.Commit(), group.Wait()); err != nil {
-		t.Error(err)
+	if converted != nil || written != nil && !mayRetry.MatchString(written.Error()) {
+		t.Errorf("the conversion gave %v, and the writer %v", converted, written)
 	}
 	d.want(t, "SELECT CONCAT(orders.v, tags.v) FROM orders, tags", "01")
 	d.wantBranchesConverted(t)
+}
+
+// The test sends the RENAME without the locks that prevent this, and then does what the error says.
+func TestMariaDBSaysHowToMendATornTable(t *testing.T) {
+	t.Parallel()
+	d, request := branches(t, testdb.Private(t, "mariadb", "KEYWRIGHT_NO_DOCKER=1").Engine())
+	d.exec(t, "CREATE TRIGGER counts BEFORE INSERT ON orders FOR EACH ROW SET NEW.v = 5")
+	d.runUntil(t, request, "Swap the tables")
+	rename, copied := "RENAME TABLE "+strings.Join(d.renames(t), ", "), d.own(t, "new_orders")
+	if failed, _ := d.renameBetweenWriters(t, func() error {
+		_, err := d.ExecContext(t.Context(), "SET STATEMENT innodb_lock_wait_timeout = 2 FOR "+rename)
+		return err
+	}); failed == nil {
+		t.Fatal("the RENAME succeeded")
+	}
+	_, err := convert.Execute(t.Context(), d.DB, request, convert.Options{})
+	if err == nil || !strings.Contains(err.Error(), copied+".frm") {
+		t.Fatalf("got %v", err)
+	}
+	folder := filepath.Join(d.value(t, "SELECT @@datadir"), d.value(t, "SELECT DATABASE()"))
+	must(t, os.Rename(filepath.Join(folder, copied+".frm"), filepath.Join(folder, "orders.frm")))
+	statements := strings.Split(strings.Split(err.Error(), `"`)[1], ";")
+	// Without the last statement, orders would have no trigger.
+	d.script(t, statements[:len(statements)-1]...)
+	if _, err = convert.Execute(t.Context(), d.DB, request, convert.Options{}); err == nil || !strings.Contains(err.Error(), "lacks the trigger counts") {
+		t.Fatalf("got %v", err)
+	}
+	d.script(t, statements...)
+	d.runToEnd(t, request, convert.Options{})
+	d.wantBranchesConverted(t)
+	d.want(t, "SELECT GROUP_CONCAT(v ORDER BY id) FROM orders", "0,5")
+}
+
+// The RENAME could not lock these tables.
+func TestMariaDBSwapsBesideNoUnknownWriters(t *testing.T) {
+	t.Parallel()
+	d, request := branches(t, testdb.MariaDB)
+	d.failsAtSwap(t, request, convert.Started, "late has gained a foreign key", func() {
+		d.exec(t, "CREATE TABLE late (up int, FOREIGN KEY (up) REFERENCES items (id))")
+	})
+	newDatabase(t, testdb.MariaDB, "CREATE TABLE far (up int, FOREIGN KEY (up) REFERENCES "+d.value(t, "SELECT DATABASE()")+".items (id))")
+	d.refuses(t, request, "items from another database")
 }
 
 // transact runs statements in one transaction.
@@ -130,17 +182,17 @@ func (d *database) transact(ctx context.Context, statements ...string) error {
 // missing, and posts is as it was. Like a failed statement, it is in no binary log.
 func (d *database) halfSwap(tb testing.TB) {
 	tb.Helper()
-	users, orders := d.own(tb, "new_users"), d.own(tb, "new_orders")
+	pairs := d.renames(tb)
+	d.script(tb, "SET sql_log_bin = 0", "RENAME TABLE "+strings.Join(pairs[:3], ", "), "UPDATE users SET v = 7", "UPDATE posts SET v = 8")
+}
+
+// renames returns the six "a TO b" that swap the branches: those of users, then of orders, then of posts.
+func (d *database) renames(tb testing.TB) []string {
+	tb.Helper()
 	plan, err := convert.Preview(tb.Context(), d.DB, convert.Request{Table: "users", To: convert.BigInt}, convert.Options{})
 	must(tb, err)
-	old := func(table string) string {
-		_, rest, _ := strings.Cut(fmt.Sprint(plan.Steps), "`"+table+"` TO ")
-		name, _, _ := strings.Cut(rest, ",")
-		return name
-	}
-	d.script(tb, "SET sql_log_bin = 0", fmt.Sprintf("RENAME TABLE users TO %s, %s TO users, orders TO %s", old("users"), users, old("orders")),
-		"UPDATE users SET v = 7", "UPDATE posts SET v = 8")
-	d.want(tb, "SELECT COUNT(*) FROM "+orders, "1")
+	swap := plan.Steps[slices.IndexFunc(plan.Steps, func(s convert.Step) bool { return s.Title == "Swap the tables" })]
+	return regexp.MustCompile("`\\w+` TO `\\w+`").FindAllString(swap.SQL[0], 6)
 }
 
 func TestMariaDBFinishesAHalfSwap(t *testing.T) {
