@@ -87,7 +87,8 @@ func BenchmarkPostgres(b *testing.B) {
 }
 
 func BenchmarkMySQL(b *testing.B) {
-	for _, engine := range []testdb.Engine{testdb.MySQL.With("prepared", ""), testdb.MySQL.With("interpolated", "interpolateParams=true")} {
+	plain := testdb.MySQL.With("prepared", "sslmode=disable") // encryption would hide a part of the key's cost
+	for _, engine := range []testdb.Engine{plain, plain.With("interpolated", "interpolateParams=true")} {
 		b.Run(engine.Name, func(b *testing.B) {
 			db := oneConnection(b, engine)
 			insertAndScan(b, "binary/",

@@ -13,8 +13,8 @@ import (
 func BenchmarkBlocks(b *testing.B) {
 	for _, e := range []testdb.Engine{
 		testdb.SQLite, testdb.Postgres,
-		// Without this the driver prepares each statement, which would flatter blocks.
-		testdb.MySQL.With("mysql", "interpolateParams=true"), testdb.MariaDB.With("mariadb", "interpolateParams=true"),
+		// Preparing each statement, or encrypting it, would flatter blocks.
+		testdb.MySQL.With("mysql", "interpolateParams=true&sslmode=disable"), testdb.MariaDB.With("mariadb", "interpolateParams=true"),
 	} {
 		b.Run(e.Name, func(b *testing.B) {
 			db := migrated(b, e.DSN(b))
