@@ -47,7 +47,6 @@ func (*sqlite) configure(ctx context.Context, s *session) error {
 
 // SQLite's result codes. The low byte of one says its kind.
 const (
-	sqliteWrongSQL    = 1
 	sqliteBusy        = 5
 	sqliteConstraint  = 19
 	sqliteBrokenCheck = 1<<8 | sqliteConstraint

@@ -46,12 +46,7 @@ func (lite *sqlite) plan(ctx context.Context, s *session, f *Family, p *Plan) er
 		if err := c.rehearse(ctx, s, p); err != nil {
 			return err
 		}
-		t.checkFullText(f, objects, p)
-		if f.DropsCounter {
-			if err := t.checkRowIDs(ctx, s, objects, p); err != nil {
-				return err
-			}
-		}
+		t.checkDependants(f, objects, p)
 		t.statements = t.rebuild(f, c)
 		tables, statements = append(tables, t), append(statements, t.statements...)
 		p.DiskBytes += 2 * (m.Table.Bytes.Value + m.Table.IndexBytes.Value) // the copy, and SQLite's journal

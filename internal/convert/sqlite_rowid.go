@@ -6,7 +6,6 @@ package convert
 import (
 	"context"
 	"database/sql"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,63 +27,33 @@ func sqliteObjects(ctx context.Context, s *session) ([]sqliteObject, error) {
 	return objects, err
 }
 
-// checkFullText refuses the full-text indexes that would no longer match the table.
-func (t sqliteTable) checkFullText(f *Family, objects []sqliteObject, p *Plan) {
+// checkDependants refuses the full-text indexes, views, triggers and constraints that would no longer match the table.
+func (t sqliteTable) checkDependants(f *Family, objects []sqliteObject, p *Plan) {
+	name, key := t.Table.Name.Name, t.Changes[0].Column.Name
+	rowID := engine.RowIDQuestion{Table: name, IsColumn: func(column string) bool { return t.Table.Column(column) != nil }}
 	for _, o := range objects {
 		if !strings.HasPrefix(o.create, "CREATE VIRTUAL TABLE") {
 			continue
 		}
-		switch index := engine.ReadFullTextIndex(o.create); {
-		case !strings.EqualFold(index.Content, t.Table.Name.Name):
-		case f.DropsCounter && t.Table.Column(index.RowID) == nil:
-			p.refuse("the full-text index %s goes by the rowid of %s, which would no longer be the key: "+
-				"create it again with FTS5 and content_rowid=%s", o.name, t.Table.Name.Name, sqliteQuote(t.Changes[0].Column.Name))
-		case !f.DropsCounter && slices.ContainsFunc(index.Indexed, func(name string) bool { return t.Change(name) != nil }):
-			p.refuse("the full-text index %s has the words of a column of %s that would hold bytes: create it again without that column", o.name, t.Table.Name.Name)
-		}
-	}
-}
-
-var sqliteRowID = regexp.MustCompile(`(?i)\b(rowid|_rowid_|oid|last_insert_rowid)\b`)
-
-// checkRowIDs refuses the views and triggers that use the table's rowid.
-func (t sqliteTable) checkRowIDs(ctx context.Context, s *session, objects []sqliteObject, p *Plan) error {
-	name := t.Table.Name.Name
-	for _, o := range objects {
-		mentioned := slices.ContainsFunc(t.Table.Dependants, func(d schema.Dependant) bool { return d.Name.Name == o.name }) ||
-			strings.Contains(strings.ToLower(o.create), strings.ToLower(name))
-		if o.kind != "view" && o.kind != "trigger" || !mentioned || !sqliteRowID.MatchString(o.create) {
+		index := engine.ReadFullTextIndex(o.create)
+		direct := strings.EqualFold(index.Content, name)
+		if !direct && !slices.ContainsFunc(t.Table.Dependants, func(d schema.Dependant) bool { return strings.EqualFold(d.Name.Name, index.Content) }) {
 			continue
 		}
-		uses := strings.Contains(strings.ToLower(o.create), "last_insert_rowid")
-		err := s.retry(ctx, func() error {
-			err := t.compileWithoutRowID(ctx, s, o)
-			if sqliteCode(err) == sqliteWrongSQL {
-				uses, err = true, nil
-			}
-			return err
-		})
-		if err != nil {
-			return err
+		rowID.Indexes = append(rowID.Indexes, o.name)
+		if f.DropsCounter && direct && t.Table.Column(index.RowID) == nil {
+			p.refuse("the full-text index %s goes by the rowid of %s, which would no longer be the key: "+
+				"create it again with FTS5 and content_rowid=%s", o.name, name, sqliteQuote(key))
 		}
-		if uses {
-			p.refuse("the %s %s uses the rowid of %s, which would no longer be the key: make it use %s", o.kind, o.name, name, t.Changes[0].Column.Name)
+		if !f.DropsCounter && slices.ContainsFunc(index.Indexed, func(column string) bool { return t.Change(column) != nil }) {
+			p.refuse("the full-text index %s has the words of a column of %s that would hold bytes: create it again without that column", o.name, name)
 		}
 	}
-	return nil
-}
-
-// compileWithoutRowID has SQLite look up the names in a view or a trigger, while a
-// temporary table without a rowid hides the real one. Renaming a column does that.
-func (t sqliteTable) compileWithoutRowID(ctx context.Context, s *session, o sqliteObject) error {
-	defer s.send(ctx, "ROLLBACK") //nolint:errcheck // if it fails, the connection is gone
-	table, key := sqliteQuote(t.Table.Name.Name), sqliteQuote(t.Changes[0].Column.Name)
-	var columns []string
-	for _, c := range t.Table.Columns {
-		columns = append(columns, c.Name)
+	for _, o := range objects {
+		related := o.kind == "view" || o.kind == "trigger" || strings.EqualFold(o.table, name)
+		if f.DropsCounter && related && rowID.UsedBy(o.create, o.table) {
+			p.refuse("the %s %s may rely on the rowid of %s, which would no longer be the key: "+
+				"make it use %s, and write any other rowid with its table's name", o.kind, o.name, name, key)
+		}
 	}
-	return s.send(ctx, "BEGIN",
-		"CREATE TEMPORARY TABLE "+table+" ("+engine.SQLite.QuoteList(columns)+", PRIMARY KEY ("+key+")) WITHOUT ROWID",
-		"CREATE TEMPORARY"+strings.TrimPrefix(o.create, "CREATE"),
-		"ALTER TABLE temp."+table+" RENAME COLUMN "+key+" TO "+key)
 }

@@ -31,7 +31,9 @@ func (t sqliteTable) shape(ctx context.Context, s *session, f *Family, intended 
 			notNull := f.DropsCounter || strings.HasSuffix(kind, " NOT NULL")
 			kind = t.newType(f, change) + map[bool]string{true: " NOT NULL"}[notNull]
 		}
-		if !f.DropsCounter || kind != "pk" { // the key gains an index
+		// A key that loses its counter gains an index, which also serves for its UNIQUE.
+		onKey := strings.HasSuffix(rest, " on "+literal(t.Changes[0].Column.Name)+" 0 BINARY")
+		if !f.DropsCounter || kind != "pk" && (kind != "u" || !onKey) {
 			shape = append(shape, strings.TrimSpace(rest+" "+kind))
 		}
 		return nil

@@ -93,7 +93,8 @@ func TestSQLiteKeepsWhatTouchesTheType(t *testing.T) {
 func TestSQLiteRefusesWhatGoesByTheRowID(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.SQLite, `
-		CREATE TABLE docs (id INTEGER PRIMARY KEY, body text);
+		CREATE TABLE docs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT UNIQUE, body text);
+		CREATE UNIQUE INDEX late ON docs (body) WHERE rowid > 100;
 		CREATE TABLE log (n);
 		CREATE VIRTUAL TABLE plain USING fts5(body, content=docs);
 		CREATE VIRTUAL TABLE spelled USING FTS5(body, CONTENT = 'DOCS', content_rowid = "rowid");
@@ -105,8 +106,8 @@ func TestSQLiteRefusesWhatGoesByTheRowID(t *testing.T) {
 		CREATE TRIGGER indexes AFTER INSERT ON docs BEGIN INSERT INTO by_key (rowid, body) VALUES (new.id, new.body); END;
 		CREATE VIEW found AS SELECT docs.id FROM by_key JOIN docs ON docs.id = by_key.rowid WHERE by_key MATCH 'new'`)
 	request := convert.Request{Table: "docs", To: convert.Snowflake}
-	db.refuses(t, request, "index plain", "index spelled", "view numbered", "trigger logs", "trigger adds")
-	db.exec(t, "DROP TABLE plain; DROP TABLE spelled; DROP VIEW numbered; DROP TRIGGER logs; DROP TRIGGER adds; INSERT INTO docs (body) VALUES ('new')")
+	db.refuses(t, request, "index plain", "index spelled", "view numbered", "trigger logs", "trigger adds", "index late")
+	db.exec(t, "DROP INDEX late; DROP TABLE plain; DROP TABLE spelled; DROP VIEW numbered; DROP TRIGGER logs; DROP TRIGGER adds; INSERT INTO docs (body) VALUES ('new')")
 	db.run(t, request, convert.Options{Swap: true}, convert.Converted)
 	db.exec(t, "INSERT INTO docs VALUES (4000000000, 'new')", "INSERT INTO by_key (by_key, rank) VALUES ('integrity-check', 1)")
 	db.want(t, "SELECT group_concat(id) FROM found", "1,4000000000")
@@ -118,9 +119,11 @@ func TestSQLiteRefusesAFullTextIndexOfTheKey(t *testing.T) {
 	db := newDatabase(t, testdb.SQLite, `
 		CREATE TABLE docs (id text PRIMARY KEY, body text);
 		CREATE VIRTUAL TABLE words USING fts5("ID", body, content=docs);
+		CREATE VIEW shown AS SELECT rowid n, id FROM docs;
+		CREATE VIRTUAL TABLE viewed USING fts5(id, content=shown, content_rowid=n);
 		CREATE VIRTUAL TABLE carries USING fts5(id UNINDEXED, body, content=docs)`)
 	request := convert.Request{Table: "docs", To: convert.Binary}
-	db.refuses(t, request, "index words")
-	db.exec(t, "DROP TABLE words")
+	db.refuses(t, request, "index words", "index viewed")
+	db.exec(t, "DROP TABLE words; DROP TABLE viewed")
 	db.run(t, request, convert.Options{Swap: true}, convert.Converted)
 }
