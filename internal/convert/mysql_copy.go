@@ -58,10 +58,13 @@ func (f *myFamily) createCopy(t *myTable) []string {
 		}
 	}
 	alter(myKeepIndexes(t.Table))
-	var changes, checks []string
+	var changes, defaults, checks []string
 	for _, c := range t.Changes {
 		definition, _ := myRetype(t.definition.column(c.Column.Name), c.To, f.DropsCounter)
 		changes = append(changes, "MODIFY "+definition)
+		if c.Column.Nullable && !myHidesNullDefault(c.Column) && !slices.Contains(mySplit(definition, ' '), "DEFAULT") {
+			defaults = append(defaults, "ALTER "+myQuote(c.Column.Name)+" DROP DEFAULT") // MODIFY has made it NULL
+		}
 	}
 	for i, check := range t.definition.checks {
 		if !f.mariaDB { // MySQL's LIKE numbers the checks afresh
@@ -70,6 +73,7 @@ func (f *myFamily) createCopy(t *myTable) []string {
 		}
 	}
 	alter(changes)
+	alter(defaults)
 	alter(checks)
 	if keys := f.addForeignKeys(t, false); len(keys) > 0 {
 		alter(append(keys, myInPlace))

@@ -22,7 +22,7 @@ func (t *myTable) checkComputed() []string {
 	}
 	same := myJoin(t.computed(), " AND ", func(c *schema.Column) string { return myIdentical("n", "o", c) })
 	return []string{fmt.Sprintf("IF EXISTS (SELECT 1 FROM %s JOIN %s ON %s WHERE %s AND NOT (%s) LOCK IN SHARE MODE) THEN "+
-		"SIGNAL SQLSTATE %s SET MESSAGE_TEXT = 'keywright: the conversion would change a generated column that depends on this session''s settings'; END IF;",
+		"SIGNAL SQLSTATE %s SET MESSAGE_TEXT = 'keywright: a generated column would get another value in the copy that a conversion is making'; END IF;",
 		t.original(), t.copied(), t.sameKey("n", "NEW"), t.hasKeyOf("NEW"), same, myComputedState)}
 }
 

@@ -8,6 +8,7 @@ package convert
 // to the new tables, and triggers still keep the other copies in step.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,6 +38,9 @@ func mySwapBegun(ctx context.Context, s *session, members []string) (bool, error
 // finishSwap returns nil once the catalog shows each copy under its member's name.
 func (r *mysqlRecipe) finishSwap(ctx context.Context, s *session, members []string) error {
 	return s.retry(ctx, func() error {
+		if err := r.mendTornCopies(ctx, s, members); err != nil {
+			return err
+		}
 		left, err := myUnswapped(ctx, s, members)
 		if len(left) == 0 || err != nil {
 			return err
@@ -66,35 +70,45 @@ func myUnswapped(ctx context.Context, s *session, members []string) ([]string, e
 	for _, name := range members {
 		var present []string
 		for _, table := range []string{name, myCopyName(name), myOldName(name)} {
-			if exists, err := myExists(ctx, s, table); myFailedWith(err, myNotInEngine) && table == myCopyName(name) {
-				return nil, myTornCopy(name)
-			} else if err != nil {
+			if exists, err := myExists(ctx, s, table); err != nil {
 				return nil, err
 			} else if exists {
 				present = append(present, table)
 			}
 		}
+		triggers, err := myTriggerNames(ctx, s, name)
+		if err != nil {
+			return nil, err
+		}
+		isOriginal := slices.Contains(triggers, mySyncName(name, "INSERT"))
 		switch hasCopy := slices.Contains(present, myCopyName(name)); {
 		case hasCopy && len(present) == 2:
 			left = append(left, name)
 		case len(present) == 3:
 			return nil, fmt.Errorf("another table has taken the name %s in the middle of the swap, so nothing was dropped: "+
 				"rename that one, and run this command again", name)
-		case hasCopy || !slices.Contains(present, name):
-			return nil, fmt.Errorf("%s or its copy is gone, and only %q is left, so nothing was dropped: "+
-				"give the right table the name %[1]s, and run this command again", name, present)
+		case hasCopy || isOriginal || !slices.Contains(present, name):
+			return nil, fmt.Errorf("%s or its copy was removed in the middle of the swap, and only %q is left, so nothing was dropped: "+
+				"give that table the name %[1]s, the new types and its foreign keys, drop its triggers that start with %[3]s, and run this command again", name, present, prefix)
 		}
 	}
 	return left, nil
 }
 
-// myTornCopy is the error for a copy whose definition MariaDB has renamed back, while its
-// rows kept the member's name. No statement can reach either, or bring them together.
-func myTornCopy(name string) error {
-	return fmt.Errorf("MariaDB failed to undo a RENAME, and has left the rows of %[1]s without their definition; nothing was dropped. "+
-		"Stop the application. In the database's folder on the server, give the file %[2]s.frm the name of the .ibd file that has no .frm. "+
-		"Then run \"SET sql_log_bin = 0; FLUSH TABLES %[3]s; RENAME TABLE %[4]s TO %[3]s\", and this command again",
-		name, myCopyName(name), myQuote(myCopyName(name)), myQuote(name))
+// mendTornCopies reunites each copy with its rows. Where MariaDB fails to undo a
+// rename, it moves the definition back to the copy's name, and leaves the rows under
+// the member's. The same rename then fails again, and undoing that one moves the rows.
+func (r *mysqlRecipe) mendTornCopies(ctx context.Context, s *session, members []string) error {
+	for _, name := range members {
+		if _, err := myExists(ctx, s, myCopyName(name)); !myFailedWith(err, myNotInEngine) {
+			continue
+		}
+		failed := r.together(ctx, s, r.renameAmong([]string{myRename(myCopyName(name), name)}, myNoted(s.journal, myBystanderNote)))
+		if _, err := myExists(ctx, s, myCopyName(name)); err != nil {
+			return fmt.Errorf("the swap is half done, and the application will not find %s until this command has finished it: %w", name, cmp.Or(failed, err))
+		}
+	}
+	return nil
 }
 
 // myNoteUnlogged records the members that a failed RENAME has swapped, since the binary log has no failed statements.

@@ -49,19 +49,26 @@ func (f *myFamily) checkBystanders(ctx context.Context, s *session) error {
 	return nil
 }
 
-// renameStatement swaps some members with their copies. On MariaDB it passes over
-// a table that does not exist. It also renames such a table to each bystander, which
-// does nothing but take the bystander's metadata lock before the first real rename.
+func myRename(from, to string) string { return myQuote(from) + " TO " + myQuote(to) }
+
+// renameStatement swaps some members with their copies.
 func (r *mysqlRecipe) renameStatement(members, bystanders []string) string {
 	var renames []string
 	for _, name := range members {
-		renames = append(renames, myQuote(name)+" TO "+myQuote(myOldName(name)), myQuote(myCopyName(name))+" TO "+myQuote(name))
+		renames = append(renames, myRename(name, myOldName(name)), myRename(myCopyName(name), name))
 	}
+	return r.renameAmong(renames, bystanders)
+}
+
+// renameAmong returns one statement for some renames. On MariaDB it passes over a table
+// that does not exist. It also renames such a table to each bystander, which does
+// nothing but take the bystander's metadata lock before the first real rename.
+func (r *mysqlRecipe) renameAmong(renames, bystanders []string) string {
 	if !r.mariaDB {
 		return "RENAME TABLE " + strings.Join(renames, ", ")
 	}
 	for _, name := range bystanders {
-		renames = append(renames, myQuote(ownName("absent", name))+" TO "+myQuote(name))
+		renames = append(renames, myRename(ownName("absent", name), name))
 	}
 	return "RENAME TABLE IF EXISTS " + strings.Join(renames, ", ")
 }

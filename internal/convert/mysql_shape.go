@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/keywright/keywright/internal/schema"
 )
 
 // MySQL starts to show a column's character set, beside its collation, after some ALTERs.
@@ -40,17 +42,24 @@ func (f *myFamily) convertedShape(t *myTable, d *myDefinition) []string {
 			words = slices.DeleteFunc(words, func(word string) bool { return word == "AUTO_INCREMENT" && f.DropsCounter })
 		}
 		if t.toBytes(c.Column) {
-			words = myWithoutText(words)
+			words = myWithoutText(words, c.Column)
 		} else {
 			words[1], _, _ = strings.Cut(words[1], "(") // the display width goes with the type
 		}
 		converted.items[i] = strings.Join(words, " ")
 	}
+	// The servers sort the indexes afresh, and their order means nothing.
+	if first := slices.IndexFunc(d.items, func(item string) bool { return item[0] != '`' }); first >= 0 {
+		slices.Sort(converted.items[first:])
+	}
 	return converted.shape()
 }
 
 // myWithoutText returns the words of a column without its character set, its collation and the value of its default.
-func myWithoutText(words []string) []string {
+func myWithoutText(words []string, original *schema.Column) []string {
+	if i := slices.Index(words, "DEFAULT"); i >= 0 && words[i+1] == "NULL" && myHidesNullDefault(original) {
+		words = slices.Delete(words, i, i+2)
+	}
 	for _, clause := range []struct {
 		word     string
 		from, to int
@@ -61,6 +70,9 @@ func myWithoutText(words []string) []string {
 	}
 	return words
 }
+
+// myHidesNullDefault reports whether MySQL leaves DEFAULT NULL out of a column's definition, as it does for TEXT.
+func myHidesNullDefault(c *schema.Column) bool { return strings.HasSuffix(c.Type.SQL, "text") }
 
 // To InnoDB these actions are the same as none, and the servers do not always show them.
 var myDefaultAction = regexp.MustCompile(` ON (DELETE|UPDATE) (RESTRICT|NO ACTION)\b`)

@@ -96,33 +96,7 @@ func (r *mysqlRecipe) checkOldTables(ctx context.Context, s *session, members []
 		return fmt.Errorf("%s was altered or truncated just as it was swapped, and the new table lacks that change. "+
 			"The old one is kept as %s: repeat the change, drop the old table, and run this command again", table, myOldName(table))
 	}
-	if err != nil {
-		return err
-	}
-	return myCheckTriggersArrived(ctx, s, members)
-}
-
-// myCheckTriggersArrived keeps the old tables if one has the only text of a trigger.
-func myCheckTriggersArrived(ctx context.Context, s *session, members []string) error {
-	for _, n := range s.journal.notes(myTriggerNote) {
-		table := n.Table.Name
-		if !slices.Contains(members, table) || len(n.Names) != 2 {
-			continue
-		}
-		old, err := myTriggerNames(ctx, s, myOldName(table))
-		if err != nil {
-			return err
-		}
-		present, err := myTriggerNames(ctx, s, table)
-		if err != nil {
-			return err
-		}
-		if slices.Contains(old, n.Names[0]) && !slices.Contains(present, n.Names[1]) {
-			return fmt.Errorf("the new %s lacks the trigger %s. The old table is kept as %s: "+
-				"move the trigger from there, and run this command again", table, n.Names[0], myOldName(table))
-		}
-	}
-	return nil
+	return err
 }
 
 // checkUntouched looks for what no trigger sees, and may have happened since the proof.

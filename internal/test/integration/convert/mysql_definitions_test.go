@@ -24,6 +24,21 @@ func TestMySQLKeepsEveryCharacterOfADefinition(t *testing.T) {
 	})
 }
 
+// The servers show these tables otherwise than a fresh copy of them.
+func TestMySQLConvertsTablesThatWereAltered(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		d := newDatabase(t, server,
+			"CREATE TABLE t (id char(36) PRIMARY KEY, a int NOT NULL, b int NOT NULL, dropped char(36), long_one text, UNIQUE (a), UNIQUE (b))",
+			"ALTER TABLE t MODIFY a int NULL", "ALTER TABLE t ALTER dropped DROP DEFAULT")
+		_, before := d.ExecContext(t.Context(), "INSERT INTO t (id, b) VALUES (uuid(), 1)")
+		d.runToEnd(t, convert.Request{Table: "t", To: convert.Binary, Also: []string{"t.dropped", "t.long_one"}}, convert.Options{Swap: true})
+		d.exec(t, "INSERT INTO t (id, b, dropped) VALUES (repeat('a', 16), 2, NULL)")
+		if _, after := d.ExecContext(t.Context(), "INSERT INTO t (id, b) VALUES (repeat('b', 16), 3)"); (before == nil) != (after == nil) {
+			t.Errorf("an insert without the column that has no default gave %v, and now gives %v", before, after)
+		}
+	})
+}
+
 // Each change to a copy stands for a fault in the statements that built it.
 func TestMySQLSwapsNoCopyThatIsDefinedDifferently(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, server testdb.Engine) {

@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -121,10 +119,10 @@ func TestMariaDBLosesNoTableToAFailedRename(t *testing.T) {
 	d.wantBranchesConverted(t)
 }
 
-// The test sends the RENAME without the locks that prevent this, and then does what the error says.
-func TestMariaDBSaysHowToMendATornTable(t *testing.T) {
+// The test sends the RENAME without the locks that prevent this, which parts the copy of orders from its rows.
+func TestMariaDBFinishesARenameThatFailedHalfWay(t *testing.T) {
 	t.Parallel()
-	d, request := branches(t, testdb.Private(t, "mariadb", "KEYWRIGHT_NO_DOCKER=1").Engine())
+	d, request := branches(t, testdb.MariaDB)
 	d.exec(t, "CREATE TRIGGER counts BEFORE INSERT ON orders FOR EACH ROW SET NEW.v = 5")
 	d.runUntil(t, request, "Swap the tables")
 	rename, copied := "RENAME TABLE "+strings.Join(d.renames(t), ", "), d.own(t, "new_orders")
@@ -134,22 +132,24 @@ func TestMariaDBSaysHowToMendATornTable(t *testing.T) {
 	}); failed == nil {
 		t.Fatal("the RENAME succeeded")
 	}
-	_, err := convert.Execute(t.Context(), d.DB, request, convert.Options{})
-	if err == nil || !strings.Contains(err.Error(), copied+".frm") {
-		t.Fatalf("got %v", err)
+	if _, err := d.ExecContext(t.Context(), "SELECT * FROM "+copied); err == nil || !strings.Contains(err.Error(), "1932") {
+		t.Fatalf("the copy is not torn: %v", err)
 	}
-	folder := filepath.Join(d.value(t, "SELECT @@datadir"), d.value(t, "SELECT DATABASE()"))
-	must(t, os.Rename(filepath.Join(folder, copied+".frm"), filepath.Join(folder, "orders.frm")))
-	statements := strings.Split(strings.Split(err.Error(), `"`)[1], ";")
-	// Without the last statement, orders would have no trigger.
-	d.script(t, statements[:len(statements)-1]...)
-	if _, err = convert.Execute(t.Context(), d.DB, request, convert.Options{}); err == nil || !strings.Contains(err.Error(), "lacks the trigger counts") {
-		t.Fatalf("got %v", err)
-	}
-	d.script(t, statements...)
 	d.runToEnd(t, request, convert.Options{})
 	d.wantBranchesConverted(t)
 	d.want(t, "SELECT GROUP_CONCAT(v ORDER BY id) FROM orders", "0,5")
+}
+
+func TestMariaDBTakesNoOriginalForItsCopy(t *testing.T) {
+	t.Parallel()
+	d, request := branches(t, testdb.MariaDB)
+	d.runUntil(t, request, "Swap the tables")
+	copied := d.own(t, "new_posts")
+	d.halfSwap(t)
+	d.script(t, "SET foreign_key_checks = 0", "DROP TABLE "+copied)
+	if _, err := convert.Execute(t.Context(), d.DB, request, convert.Options{}); err == nil || !strings.Contains(err.Error(), "posts or its copy was removed") {
+		t.Fatalf("got %v", err)
+	}
 }
 
 // The RENAME could not lock these tables.
