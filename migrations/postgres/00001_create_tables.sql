@@ -47,13 +47,14 @@ CREATE INDEX IF NOT EXISTS keywright_requests_expiry ON keywright_requests (expi
 DO $$
 BEGIN
     LOCK TABLE keywright_nodes, keywright_sequences, keywright_series, keywright_requests;
-    IF EXISTS (SELECT FROM keywright_nodes WHERE GREATEST(mark_us, expires_us) > EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)
-        OR EXISTS (SELECT FROM keywright_sequences)
-        OR EXISTS (SELECT FROM keywright_series)
-        OR EXISTS (SELECT FROM keywright_requests WHERE expires_us > EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)
-    THEN
-        RAISE 'keywright_in_use: keys could repeat after this migration';
-    END IF;
+    -- A constraint fails while keys could repeat after this migration. Unlike a query under
+    -- REPEATABLE READ, it sees the rows that were committed during the wait for the lock.
+    ALTER TABLE keywright_nodes ADD CONSTRAINT keywright_in_use
+        CHECK (GREATEST(mark_us, expires_us) <= EXTRACT(EPOCH FROM clock_timestamp()) * 1000000);
+    ALTER TABLE keywright_sequences ADD CONSTRAINT keywright_in_use CHECK (false);
+    ALTER TABLE keywright_series ADD CONSTRAINT keywright_in_use CHECK (false);
+    ALTER TABLE keywright_requests ADD CONSTRAINT keywright_in_use
+        CHECK (expires_us <= EXTRACT(EPOCH FROM clock_timestamp()) * 1000000);
     DROP TABLE keywright_requests, keywright_series, keywright_sequences, keywright_nodes, keywright_namespaces;
 END $$;
 -- +goose StatementEnd

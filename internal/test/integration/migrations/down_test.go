@@ -76,13 +76,14 @@ func TestDownLeavesALaterVersion(t *testing.T) {
 	exec(t, db, "DELETE FROM keywright_nodes") // it still exists
 }
 
+const postgresWaiters = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+
 func TestDownWaitsForANumberThatIsBeingIssued(t *testing.T) {
 	t.Parallel()
 	const innodb = "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() " +
 		"AND (info LIKE '%keywright_series %SHARE MODE' OR state LIKE '%metadata lock')"
 	waiting := map[string]string{
-		"mysql": innodb, "mariadb": innodb,
-		"postgres": "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
+		"mysql": innodb, "mariadb": innodb, "postgres": postgresWaiters,
 	}
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}, func(t *testing.T, e testdb.Engine) {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)

@@ -1,7 +1,9 @@
 package migrations_test
 
 import (
+	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -138,4 +140,33 @@ func TestTheFilesDropNothingThatIsInUse(t *testing.T) {
 			})
 		}
 	})
+}
+
+// The down step's snapshot is older than the lock that it has waited for.
+func TestThePostgresFileSeesARowThatItWaitedFor(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	db := testdb.Postgres.Open(t)
+	_, err := newGoose(t, testdb.Postgres, db).Up(ctx)
+	must(t, err)
+	writer, err := db.BeginTx(ctx, nil)
+	must(t, err)
+	_, err = writer.ExecContext(ctx, "INSERT INTO keywright_series VALUES ('invoices', 7)")
+	must(t, err)
+
+	down, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	must(t, err)
+	step, result := downStep(t, testdb.Postgres), make(chan error, 1)
+	go func() {
+		_, err := down.ExecContext(ctx, step)
+		result <- errors.Join(err, down.Commit())
+	}()
+	for waiters := 0; waiters == 0; time.Sleep(10 * time.Millisecond) {
+		must(t, db.QueryRowContext(ctx, postgresWaiters).Scan(&waiters))
+	}
+	must(t, writer.Commit())
+	if err, left := <-result, tablesLeft(t, db); left != 5 || !strings.Contains(fmt.Sprint(err), "keywright_in_use") {
+		t.Fatalf("%d of 5 tables are left, after: %v", left, err)
+	}
 }
