@@ -83,7 +83,7 @@ var pgObjectsQuery = pgFound + `, known (class, id, sub, kind, rel, other, name,
 	JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE relkind = 'v' OR (adrelid, adnum) IN (TABLE changed)
 
 	UNION ALL SELECT class, id, sub, CASE contype WHEN 'n' THEN 'not null' WHEN 'c' THEN 'check' WHEN 'f' THEN 'foreign key' ELSE 'part' END,
-		conrelid, confrelid, conname, CASE WHEN contype <> 't' THEN 'CONSTRAINT' END,
+		conrelid, confrelid, conname, 'CONSTRAINT',
 		CASE WHEN contype = 'n' THEN format('ALTER TABLE %s RENAME CONSTRAINT %I TO ` + prefix + `old_%s', conrelid::regclass, conname, id)
 			WHEN contype IN ('c', 'f') THEN format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) END,
 		CASE WHEN contype IN ('n', 'c', 'f') THEN ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', conrelid::regclass, conname,
@@ -98,7 +98,7 @@ var pgObjectsQuery = pgFound + `, known (class, id, sub, kind, rel, other, name,
 		ARRAY(SELECT format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, i.relname) WHERE indisreplident
 			UNION ALL SELECT format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, i.relname) WHERE indisclustered
 			UNION ALL SELECT format('ALTER INDEX %s ALTER %s SET STATISTICS %s', identity, attnum, attstattarget)
-				FROM pg_attribute WHERE attrelid = id AND attstattarget > 0),
+				FROM pg_attribute WHERE attrelid = id AND attstattarget >= 0),
 		json_build_object('valid', indisvalid, 'unique', indisunique, 'blocking', indisexclusion OR NOT indimmediate,
 			'constraint', (SELECT CASE contype WHEN 'p' THEN 'PRIMARY KEY' ELSE 'UNIQUE' END FROM pg_constraint
 				WHERE conindid = id AND contype IN ('p', 'u')),

@@ -3,6 +3,7 @@ package convert
 import (
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -55,8 +56,13 @@ var pgUUIDConstant = regexp.MustCompile(`^'\{?(\w{8})(\w{4})(\w{4})(\w{4})(\w{12
 // pgWording matches what the server words differently when it reads SQL again for
 // other types: casts, the labels that it derives from them, brackets and spaces.
 // Its first group is a quoted text or name, which must stay as it is.
-const pgWording = `('[^']*'|"[^"]*")|[()\s]| AS (?:\w+|"[^"]*")` +
+const pgWording = `('[^']*'|"[^"]*")|[()\s]|\mint8\(| AS (?:\w+|(?:"[^"]*")+)` +
 	`|::(?:\w|\.|"[^"]*")+(?:\([\d,]+\))?(?: varying| precision| with(?:out)? time zone)?(?:\([\d,]+\))?(?:\[\])?`
+
+// pgQueryWording is pgWording for a definition that holds a query. There the
+// server also names a column's table, or leaves it out, depending on whether the
+// column is cast: in a join with USING, and in ORDER BY.
+const pgQueryWording = pgWording + `|(?:\m[[:alpha:]_]\w*|(?:"[^"]*")+)\.`
 
 // compareDefinitions returns two statements for the swap's transaction. The first
 // notes the definitions of all the relations that the swap alters. The second
@@ -70,7 +76,8 @@ func (x *pgFacts) compareDefinitions() (before, after string) {
 	query := strings.Replace(pgDefinitionsQuery, "{relations}", "ARRAY["+strings.Join(names, ", ")+"]", 1)
 	intents, _ := json.Marshal(x.intents()) // each value is JSON already
 	plain := func(value string) string {
-		return "regexp_replace(COALESCE(" + value + ", 'NULL'), " + literal(pgWording) + `, '\1', 'g')`
+		return fmt.Sprintf(`regexp_replace(COALESCE(%s, 'NULL'), CASE WHEN was ~ '\mSELECT\M' THEN %s ELSE %s END, '\1', 'g')`,
+			value, literal(pgQueryWording), literal(pgWording))
 	}
 	before = "SELECT FROM set_config('keywright.definitions', (SELECT jsonb_agg(d)::text FROM (" + query + ") AS d), true)"
 	return before, "DO " + pgBody(`DECLARE differences text; BEGIN

@@ -110,6 +110,39 @@ func TestPostgresAcceptsTheSameDefinitionInOtherWords(t *testing.T) {
 	db.run(t, convert.Request{Table: "u", To: convert.Binary}, convert.Options{Swap: true}, convert.Converted)
 }
 
+// The server names a column's table, or leaves it out, depending on whether the column needs a cast.
+func TestPostgresAcceptsAQueryThatLosesACast(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, `
+		CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE "Narrow" (id smallint REFERENCES a); CREATE TABLE wide (id bigint);
+		CREATE VIEW with_wide AS SELECT * FROM a LEFT JOIN wide USING (id);
+		CREATE VIEW with_narrow AS SELECT * FROM "Narrow" LEFT JOIN a USING (id);
+		CREATE VIEW sorted AS SELECT id::bigint FROM a ORDER BY a.id;
+		CREATE VIEW called AS SELECT int8(id) AS n FROM a;
+		CREATE VIEW quoted AS SELECT "a""b"::bigint FROM (SELECT id AS "a""b" FROM a) AS "c""d" LEFT JOIN (SELECT id AS "a""b" FROM wide) AS w USING ("a""b");
+		CREATE POLICY known ON wide USING (id IN (SELECT id FROM "Narrow" LEFT JOIN a USING (id)));
+
+		CREATE TABLE u (id varchar(36) PRIMARY KEY); CREATE TABLE v (id text REFERENCES u);
+		CREATE VIEW joined AS SELECT * FROM u LEFT JOIN v USING (id)`)
+	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.run(t, convert.Request{Table: "u", To: convert.Binary}, convert.Options{}, convert.Converted)
+}
+
+func TestPostgresKeepsATargetOfZeroAndAConstraintTriggersComment(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, `
+		CREATE TABLE a (id int PRIMARY KEY);
+		CREATE INDEX shards ON a ((id % 3)); ALTER INDEX shards ALTER 1 SET STATISTICS 0;
+		CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+		CREATE CONSTRAINT TRIGGER moved AFTER UPDATE OF id ON a FOR EACH ROW EXECUTE FUNCTION pass();
+		COMMENT ON CONSTRAINT moved ON a IS 'why'`)
+	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	if got := db.value(t, `SELECT concat(attstattarget, ' ', obj_description(k.oid)) FROM pg_attribute, pg_constraint k
+		WHERE attrelid = 'shards'::regclass AND conname = 'moved'`); got != "0 why" {
+		t.Errorf("the target and the comment are %q", got)
+	}
+}
+
 // A swap has failed, and someone has removed the shadows by hand.
 func TestPostgresTakesNoMissingShadowForASwap(t *testing.T) {
 	t.Parallel()
