@@ -44,11 +44,28 @@ const identifier = "(\"[^\"]+\"|`[^`]+`|[^\\s.]+)"
 // leadingName matches the table, or schema.table, with which a table expression begins.
 var leadingName = regexp.MustCompile(`^\s*(?:` + identifier + `\.)?` + identifier)
 
+// tableExpr returns the SQL that names the statement's table, or nil if stmt.Table does.
+func tableExpr(stmt *gorm.Statement) *clause.Expr {
+	if insert, _ := stmt.Clauses["INSERT"].Expression.(clause.Insert); insert.Table.Name != "" {
+		return &clause.Expr{SQL: written(stmt, gorm.Expr("?", insert.Table))}
+	}
+	if stmt.TableExpr != nil && len(stmt.TableExpr.Vars) > 0 {
+		return &clause.Expr{SQL: written(stmt, stmt.TableExpr)}
+	}
+	return stmt.TableExpr
+}
+
+func written(stmt *gorm.Statement, e clause.Expression) string {
+	q := &gorm.Statement{DB: stmt.DB, Table: stmt.Table, TableExpr: stmt.TableExpr}
+	e.Build(q)
+	return q.SQL.String()
+}
+
 // tableOf returns the name of the statement's table. GORM keeps a schema, and
 // the real name behind an alias, only in the table expression.
 func tableOf(stmt *gorm.Statement) live.Name {
-	if stmt.TableExpr != nil {
-		if match := leadingName.FindStringSubmatch(stmt.TableExpr.SQL); match != nil {
+	if expr := tableExpr(stmt); expr != nil {
+		if match := leadingName.FindStringSubmatch(expr.SQL); match != nil {
 			return live.Name{Schema: strings.Trim(match[1], "\"`"), Name: strings.Trim(match[2], "\"`")}
 		}
 	}
@@ -82,7 +99,7 @@ func (p loggedPool) QueryContext(ctx context.Context, query string, args ...any)
 // query runs on the statement's own connection, and is logged as it is. It goes
 // around the callbacks, which could send it to a replica or hide deleted rows.
 func query(stmt *gorm.Statement, e clause.Expression, scan func(*sql.Rows) error) (err error) {
-	q := &gorm.Statement{DB: stmt.DB, Context: stmt.Context, Schema: stmt.Schema, Table: stmt.Table, TableExpr: stmt.TableExpr}
+	q := &gorm.Statement{DB: stmt.DB, Context: stmt.Context, Schema: stmt.Schema, Table: stmt.Table, TableExpr: tableExpr(stmt)}
 	e.Build(q)
 	bindStandardUUIDs(q.Name(), q.Vars)
 	began, found := time.Now(), int64(0)

@@ -88,6 +88,10 @@ func (u *upsert) putCounted(stmt *gorm.Statement, first, end int, key, step int6
 		if !u.assigned[i][f].exists() {
 			continue
 		}
+		if now := u.current(i, f); now != u.assigned[i][f] { // the struct is an earlier row too
+			u.assigned[i][f], key = now, key+step
+			continue
+		}
 		v, err := field.Convert(reflect.ValueOf(sqltypes.Snowflake(key)))
 		if err == nil {
 			err = field.Put(stmt, &u.rows, i, v)

@@ -47,8 +47,8 @@ type tableAt struct {
 }
 
 func tableAtOf(stmt *gorm.Statement) tableAt {
-	if stmt.TableExpr != nil {
-		return tableAt{poolOf(stmt.DB), stmt.TableExpr.SQL}
+	if expr := tableExpr(stmt); expr != nil {
+		return tableAt{poolOf(stmt.DB), expr.SQL}
 	}
 	return tableAt{poolOf(stmt.DB), stmt.Table}
 }

@@ -83,6 +83,7 @@ func (p *Plugin) Initialize(db *gorm.DB) error {
 		return fmt.Errorf("gormplugin: %w", err)
 	}
 	watchClauses(db)
+	failOnTakenKeys(db)
 	on := db.Callback()
 	return errors.Join(
 		drawKeys(db),

@@ -21,60 +21,113 @@ import (
 // takenMark is in the database's error, followed by the key.
 const takenMark = "keywright_key_taken_"
 
-// newIntegers returns the primary key's column, and the keys that the plugin made
-// for it. It leaves out a struct that is in the statement twice, and so meets itself.
-func (u *upsert) newIntegers() (column string, fresh []any) {
+// newIntegers returns the primary keys that the plugin made, in order. It leaves
+// out a struct that is in the statement twice, and so meets itself.
+func (u *upsert) newIntegers() []int64 {
 	f := u.primaryField()
 	if f < 0 || !keytype.IsInteger(u.fields[f].IndirectFieldType) {
-		return "", nil
+		return nil
 	}
-	times := make(map[keyValue]int, u.rows.Len)
+	made := make([]int64, 0, u.rows.Len)
 	for _, keys := range u.assigned {
-		times[keys[f]]++
-	}
-	for _, keys := range u.assigned {
-		if keys[f].exists() && times[keys[f]] == 1 {
-			fresh = append(fresh, keys[f].value)
+		if keys[f].exists() {
+			made = append(made, numberOf(keys[f]))
 		}
 	}
-	return u.fields[f].DBName, fresh
+	slices.Sort(made)
+	fresh := made[:0]
+	for i, end := 0, 0; i < len(made); i = end {
+		for end < len(made) && made[end] == made[i] {
+			end++
+		}
+		if end == i+1 {
+			fresh = append(fresh, made[i])
+		}
+	}
+	return fresh
 }
 
-// failOnTakenKeys makes an upsert's update fail where it met a row by a new key.
-func (u *upsert) failOnTakenKeys(stmt *gorm.Statement) {
+// takenCondition returns what is true where the upsert has met a row by a new
+// key, or nil if its update cannot meet one.
+func (u *upsert) takenCondition(stmt *gorm.Statement) clause.Expression {
 	dialect := dialectOf(stmt)
 	conflict, ok := onConflict(stmt)
-	if !ok || dialect.Fail == "" {
-		return
+	if !ok || dialect.Fail == "" || conflict.DoNothing && !dialect.DuplicateKey {
+		return nil
 	}
-	column, fresh := u.newIntegers()
+	fresh := u.newIntegers()
 	if len(fresh) == 0 {
-		return
+		return nil
 	}
-	if conflict.UpdateAll && !dialect.DuplicateKey { // it may turn out to be DO NOTHING
-		previewValues(stmt)
-		conflict, _ = onConflict(stmt)
+	f := u.primaryField()
+	column := u.fields[f].DBName
+	proposed := proposedValue(stmt, column)
+
+	// The table is named only where the engine insists, since a statement can spell it in many ways.
+	taken := clause.Expr{SQL: "TRUE"}
+	switch target, exclusive := conflictTarget(stmt); {
+	case exclusive && !slices.Contains(target.columns, column):
+		return nil // the primary key itself refuses the row
+	case conflict.OnConstraint != "" && !dialect.DuplicateKey:
+		taken = gorm.Expr("? = ?", clause.Column{Table: clause.CurrentTable, Name: column}, proposed)
+	case dialect.DuplicateKey || !exclusive && !conflict.UpdateAll: // for UpdateAll, GORM names the primary key
+		taken = gorm.Expr("? = ?", clause.Column{Name: column}, proposed)
 	}
-	stored := clause.Column{Table: clause.CurrentTable, Name: column}
-	taken := gorm.Expr("? = ?", stored, proposedValue(stmt, column))
-	if len(fresh) < u.rows.Len {
-		taken = gorm.Expr("? AND ? IN ?", taken, stored, fresh)
+	if len(fresh) == u.rows.Len {
+		return taken
 	}
-	unlessTaken := func(otherwise any) clause.Expr {
-		return gorm.Expr("CASE WHEN ? THEN "+fmt.Sprintf(dialect.Fail, takenMark)+" ELSE ? END", taken, stored, otherwise)
+
+	// A range, because a list of the new keys could pass the server's limit on parameters.
+	first, last := fresh[0], fresh[len(fresh)-1]
+	taken = gorm.Expr("? AND ? BETWEEN ? AND ?", taken, proposed, first, last)
+	var others []int64
+	for i := range u.rows.Len {
+		key := numberOf(u.current(i, f))
+		if _, isFresh := slices.BinarySearch(fresh, key); !isFresh && first < key && key < last {
+			others = append(others, key)
+		}
+	}
+	if others != nil {
+		taken = gorm.Expr("? AND ? NOT IN ?", taken, proposed, others)
+	}
+	return taken
+}
+
+// failOnTakenKeys makes an upsert's update fail where it met a row by a new key. It
+// acts as the SQL is written, and so leaves nothing in a statement that is used again.
+func failOnTakenKeys(db *gorm.DB) {
+	build := db.ClauseBuilders["ON CONFLICT"] // watchClauses has set one
+	db.ClauseBuilders["ON CONFLICT"] = func(c clause.Clause, builder clause.Builder) {
+		if stmt, ok := builder.(*gorm.Statement); ok {
+			if u := tracked(stmt); u != nil && u.taken != nil {
+				c.Expression = u.guardedConflict(stmt)
+			}
+		}
+		build(c, builder)
+	}
+}
+
+func (u *upsert) guardedConflict(stmt *gorm.Statement) clause.OnConflict {
+	conflict, _ := onConflict(stmt)
+	dialect, key := dialectOf(stmt), clause.Column{Name: u.fields[u.primaryField()].DBName}
+	unlessTaken := func(column clause.Column, otherwise any) clause.Expr {
+		return gorm.Expr("CASE WHEN ? THEN "+fmt.Sprintf(dialect.Fail, takenMark)+" ELSE ? END", u.taken, column, otherwise)
 	}
 	switch {
 	case dialect.DuplicateKey: // it has no WHERE, and DO NOTHING is an update too
-		conflict.DoNothing = false
-		conflict.DoUpdates = slices.Concat(clause.Set{{Column: clause.Column{Name: column}, Value: unlessTaken(stored)}}, conflict.DoUpdates)
-	case conflict.DoNothing:
-		return
+		if conflict.DoNothing && len(conflict.DoUpdates) == 0 {
+			conflict.DoNothing = false
+			stmt.AddClause(conflict) // as the driver does, so that GORM expects RETURNING to yield every row
+		}
+		conflict.DoUpdates = slices.Concat(clause.Set{{Column: key, Value: unlessTaken(key, key)}}, conflict.DoUpdates)
+	case conflict.DoNothing: // UpdateAll found no column
 	case len(conflict.Where.Exprs) == 0:
-		conflict.Where.Exprs = []clause.Expression{unlessTaken(gorm.Expr("TRUE"))}
+		conflict.Where.Exprs = []clause.Expression{unlessTaken(excluded(key.Name), gorm.Expr("TRUE"))}
 	default:
-		conflict.Where.Exprs = []clause.Expression{unlessTaken(clause.And(conflict.Where.Exprs...))}
+		own := struct{ clause.Expression }{conflict.Where} // which GORM writes without the word WHERE
+		conflict.Where.Exprs = []clause.Expression{unlessTaken(excluded(key.Name), own)}
 	}
-	stmt.AddClause(conflict)
+	return conflict
 }
 
 // checkSkipped is for an upsert that skips rows, and so has no update that could
@@ -84,8 +137,7 @@ func (u *upsert) checkSkipped(stmt *gorm.Statement, absent []int) error {
 	if conflict, ok := onConflict(stmt); ok && (dialect.DuplicateKey || !conflict.DoNothing) {
 		return nil
 	}
-	_, fresh := u.newIntegers()
-	present := len(fresh)
+	present := len(u.newIntegers())
 	for _, i := range absent {
 		if present > 0 && u.assigned[i][u.primaryField()].exists() {
 			present--

@@ -52,6 +52,8 @@ type upsert struct {
 	pinned map[int][]match
 	// outer is the statement's own connection, while begin has it in a transaction.
 	outer gorm.ConnPool
+	// taken is the condition on which the update fails, or nil; see taken.go.
+	taken clause.Expression
 	// counted is set for any insert, upsert or not, that uses the table's counter.
 	counted counted
 }
@@ -146,7 +148,7 @@ func (u *upsert) prepare(stmt *gorm.Statement) error {
 	}
 	err := u.pin(stmt)
 	u.spareStoredKeys(stmt)
-	u.failOnTakenKeys(stmt)
+	u.taken = u.takenCondition(stmt)
 	return err
 }
 

@@ -2,6 +2,7 @@ package rollout_test
 
 import (
 	"errors"
+	"maps"
 	"testing"
 
 	"gorm.io/gorm"
@@ -40,7 +41,14 @@ func TestAnUpsertDoesNotHideThatANewKeyIsTaken(t *testing.T) {
 			"an association":      func() *gorm.DB { return db.Create(&Basket{3, []Item{{}}}) },
 			"beside a stored row": func() *gorm.DB { return db.Save(&Basket{2, []Item{own, {}}}) },
 			"Save":                func() *gorm.DB { return db.Save([]Item{{BasketID: 2}}) },
-			"DoNothing":           func() *gorm.DB { return db.Clauses(clause.OnConflict{DoNothing: true}).Create(&Item{BasketID: 2}) },
+			"a constraint": func() *gorm.DB {
+				conflict := clause.OnConflict{DoUpdates: clause.AssignmentColumns([]string{"name"})}
+				if db.Name() == "postgres" { // the others need no target
+					conflict.OnConstraint = "items_pkey"
+				}
+				return db.Clauses(conflict).Create(&Item{BasketID: 2})
+			},
+			"DoNothing": func() *gorm.DB { return db.Clauses(clause.OnConflict{DoNothing: true}).Create(&Item{BasketID: 2}) },
 		} {
 			err := create().Error
 			var stored Item
@@ -70,4 +78,20 @@ func TestARowThatATriggerStoresElsewhereIsNoCollision(t *testing.T) {
 	if stored := s.keysByName("recent")[cart.Name]; stored != cart.ID {
 		t.Errorf("the cart has the key %d, and its row %d", cart.ID, stored)
 	}
+}
+
+func TestAStoredKeyAmongTheNewOnesIsNoCollision(t *testing.T) {
+	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
+		var last sqltypes.Snowflake
+		s := &shop{T: t, old: testdb.GORM(t, e.DSN(t))}
+		s.must(s.old.Use(gormplugin.New(gormplugin.Config{Generators: []gormplugin.NamedGenerator{
+			gormplugin.NamedFunc("next", func() sqltypes.Snowflake { last += 10; return last }),
+		}})))
+		s.must(s.old.AutoMigrate(&Item{}))
+		s.must(s.old.Create(&Item{ID: 15}).Error)
+		s.must(s.old.Save([]Item{{Name: "a"}, {ID: 15, Name: "b"}, {Name: "c"}}).Error)
+		if stored := s.keysByName("items"); !maps.Equal(stored, map[string]sqltypes.Snowflake{"a": 10, "b": 15, "c": 20}) {
+			t.Errorf("got the rows %v, want 10, 15 and 20", stored)
+		}
+	})
 }

@@ -283,3 +283,39 @@ func TestARoleThatMayOnlyInsert(t *testing.T) {
 		}
 	})
 }
+
+func TestTheCounterIsThatOfTheStatementsTable(t *testing.T) {
+	testdb.Each(t, servers, func(t *testing.T, e testdb.Engine) {
+		s := newShop(t, e, "bigint")
+		s.exec("CREATE TABLE converted (id bigint PRIMARY KEY, name varchar(40))")
+		db, _ := s.deploy()
+		for name, into := range otherTables {
+			here, there := Cart{Name: name}, Cart{Name: name}
+			s.must(into(db, "carts").Create(&here).Error)
+			s.counted(here)
+			if err := into(db, "converted").Create(&there).Error; err != nil || there.ID < leastSnowflake {
+				t.Errorf("named by %s: got the key %d, want a Snowflake: %v", name, there.ID, err)
+			}
+		}
+	})
+}
+
+// GORM lists a new parent or tag once for each row that points at it.
+func TestANewStructThatIsListedSeveralTimes(t *testing.T) {
+	testdb.Each(t, following, func(t *testing.T, e testdb.Engine) {
+		s := newShop(t, e, "bigint")
+		db, _ := s.deploy()
+		s.exec("INSERT INTO carts VALUES (1, 'stored')")
+		for i, conflict := range []clause.OnConflict{{DoNothing: true}, {UpdateAll: true}} {
+			a, b, stored := &Cart{Name: fmt.Sprint("a", i)}, &Cart{Name: fmt.Sprint("b", i)}, &Cart{Name: "stored"}
+			carts := []*Cart{a, b, a, b}
+			if conflict.DoNothing {
+				carts = append(carts, stored, stored)
+			}
+			s.must(db.Clauses(conflict).Create(carts).Error)
+			for _, cart := range carts {
+				s.counted(*cart)
+			}
+		}
+	})
+}
