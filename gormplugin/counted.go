@@ -58,10 +58,14 @@ func (u *upsert) assignCounted(stmt *gorm.Statement) error {
 		return err
 	case next == 0 || next >= u.counted.limit:
 		u.counted.limit = 0
-		field.counters.remember(stmt, 0)
+		field.counters.remember(stmt, next, 0)
 		return u.fill(stmt, f)
 	case greatest >= u.counted.limit:
 		return snowflakeBesideCounter(stmt, field, greatest)
+	case next == 1:
+		if err := field.counters.origins.start(stmt); err != nil {
+			return err
+		}
 	}
 	if err := u.fill(stmt, f); err != nil {
 		return err

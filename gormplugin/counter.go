@@ -33,6 +33,7 @@ import (
 type counters struct {
 	generator keys.Generator[sqltypes.Snowflake]
 	column    string
+	origins   *origins
 
 	mu sync.RWMutex
 	// limits has each table that has been looked at. Keys below its limit are the
@@ -72,7 +73,7 @@ func (c *counters) limit(stmt *gorm.Statement) (int64, error) {
 		limit, err = c.firstLimit(stmt.Context, next)
 	}
 	if err == nil {
-		c.remember(stmt, limit)
+		c.remember(stmt, next, limit)
 	}
 	return limit, err
 }
@@ -88,7 +89,10 @@ func (c *counters) firstLimit(ctx context.Context, next int64) (int64, error) {
 }
 
 // remember never takes a table back to its counter, whichever of two looks ends last.
-func (c *counters) remember(stmt *gorm.Statement, limit int64) {
+func (c *counters) remember(stmt *gorm.Statement, next, limit int64) {
+	if next > 0 && limit == 0 {
+		c.origins.noteSnowflakes(stmt)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	at := tableAtOf(stmt)

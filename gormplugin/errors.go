@@ -14,6 +14,7 @@ var (
 
 	// ErrSchema marks each problem that [Plugin.Check] finds in the tables.
 	// A create returns it too, if another registry has leased the same node for its table,
-	// or if it brings a Snowflake to a table whose keys still come from its counter.
+	// if it brings a Snowflake to a table whose keys still come from its counter, or if
+	// a second table of its model would count from 1.
 	ErrSchema = errors.New("schema does not suit its keys")
 )

@@ -62,7 +62,7 @@ func (p *Plugin) learn(s *schema.Schema) *model {
 	relations := relationsOf(s)
 	m := &model{relations: len(relations)}
 	for _, field := range s.Fields {
-		if err := m.add(field, p.generators, isForeignKey(field, relations)); err != nil {
+		if err := m.add(field, p.generators, &p.origins, isForeignKey(field, relations)); err != nil {
 			m.err = errors.Join(m.err, fmt.Errorf("%w: %s.%s %w", ErrModel, s.Name, field.Name, err))
 		}
 	}
@@ -80,7 +80,7 @@ func (p *Plugin) learn(s *schema.Schema) *model {
 
 // add records a field if it holds keys. Its error continues a sentence that
 // starts with the field's name.
-func (m *model) add(field *schema.Field, generators []NamedGenerator, foreign bool) error {
+func (m *model) add(field *schema.Field, generators []NamedGenerator, origins *origins, foreign bool) error {
 	tag := field.Tag.Get(gormkey.Tag)
 	// GORM copies the keys' tags into the unnamed struct of a join table.
 	tagged := tag != "" && tag != gormkey.OptOut && (!foreign || field.Schema.ModelType.Name() != "")
@@ -126,7 +126,7 @@ func (m *model) add(field *schema.Field, generators []NamedGenerator, foreign bo
 	}
 	own := generated{Column: column, source: g.source}
 	if field.PrimaryKey && g.snowflakes != nil {
-		own.counters = &counters{generator: g.snowflakes, column: field.DBName, limits: map[tableAt]int64{}}
+		own.counters = &counters{generator: g.snowflakes, column: field.DBName, origins: origins, limits: map[tableAt]int64{}}
 	}
 	m.generated = append(m.generated, own)
 	return nil

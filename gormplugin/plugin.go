@@ -61,6 +61,8 @@ type Plugin struct {
 	config Config
 	models atomic.Pointer[map[*schema.Schema]*model] // copied on write: every statement reads it
 
+	origins origins
+
 	mu         sync.Mutex
 	generators []NamedGenerator // nil until the first Initialize
 	leased     *keys.Snowflake

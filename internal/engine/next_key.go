@@ -32,7 +32,8 @@ func (e *Engine) HoldTable(ctx context.Context, tx Querier, table schema.Name, c
 }
 
 // NextKey returns about where the column's counter stands, or 0 if it has none.
-// It is 1 for a role that may not find out. The engine must have a FollowingCounter.
+// It is 1 if the counter shows no use, and 2 for a role that may not find out.
+// The engine must have a FollowingCounter.
 func (e *Engine) NextKey(ctx context.Context, q Querier, table schema.Name, column string) (int64, error) {
 	return e.Following.next(ctx, e, q, table, column)
 }
@@ -65,7 +66,7 @@ func mysqlNextKey(ctx context.Context, e *Engine, q Querier, table schema.Name, 
 	}
 	next, err := afterGreatest(ctx, q, "SELECT MAX("+e.Quote(column)+") FROM "+e.QuoteName(table))
 	if Denied(err) {
-		return 1, nil
+		return 2, nil
 	}
 	return next, err
 }
