@@ -33,6 +33,7 @@ func files(t *testing.T) (paths []string) {
 		switch {
 		case err != nil:
 			return err
+		case path == ".git" && !d.IsDir(): // a worktree's link, which would lead a copy to this repository
 		case !d.IsDir():
 			paths = append(paths, path)
 		case path != "." && strings.HasPrefix(d.Name(), "."):
