@@ -42,6 +42,11 @@ func Preview(ctx context.Context, db *sql.DB, request Request, options Options) 
 	return p, err
 }
 
+// confirmationNote is the kind of note which says that the swap of the wide
+// columns needs Options.Swap. That one confirmation must not take the counter
+// away too, because the old writers still rely on it.
+const confirmationNote = "confirmation"
+
 // Execute runs a conversion, or resumes it. If the plan has obstacles, the error
 // is a [*RefusedError]. The pool must allow two connections, except on SQLite.
 func Execute(ctx context.Context, db *sql.DB, request Request, options Options) (*Result, error) {
@@ -53,11 +58,13 @@ func Execute(ctx context.Context, db *sql.DB, request Request, options Options) 
 	if err := s.lock(ctx); err != nil {
 		return nil, err
 	}
-	confirmsWidening, err := s.resumesConfirmedWidening(ctx, request)
+	found, err := s.survey(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	first, dropsCounter, err := s.round(ctx, request)
+	// After the first round's swap, only the journal shows that it needed confirming.
+	confirmsWidening := s.journal != nil && len(s.journal.notes(confirmationNote)) > 0
+	first, dropsCounter, err := s.round(ctx, request, found)
 	if err != nil || request.To != Snowflake || first.Outcome != Converted || dropsCounter {
 		return first, err
 	}
@@ -91,16 +98,16 @@ func (s *session) secondRound(ctx context.Context, request Request) (*Result, er
 			return &Result{Paused, p}, nil
 		}
 	}
-	result, _, err := s.round(ctx, request)
+	found, err := s.survey(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	result, _, err := s.round(ctx, request, found)
 	return result, err
 }
 
 // round takes one plan as far as the options allow.
-func (s *session) round(ctx context.Context, request Request) (result *Result, dropsCounter bool, err error) {
-	found, err := s.survey(ctx, request)
-	if err != nil {
-		return nil, false, err
-	}
+func (s *session) round(ctx context.Context, request Request, found *survey) (result *Result, dropsCounter bool, err error) {
 	p, f, err := s.plan(ctx, found)
 	switch {
 	case err != nil:
