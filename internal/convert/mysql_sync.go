@@ -47,11 +47,11 @@ func (f *myFamily) syncTrigger(t *myTable, event string) string {
 		// The row is copied first. It could otherwise move behind the batches, and
 		// a search for a missing row would lock the gap against other writers. A row
 		// that breaks a rule cannot be copied, and must still be open to correction.
-		errors, copyRow := "1048, 1452, 4025", insert("OLD")+t.keepExisting()
+		ignored, copyRow := "1048, 1452, 4025", insert("OLD")+t.keepExisting()
 		if len(t.computed()) > 0 { // an upsert would compute them again
-			errors, copyRow = errors+", 1062", insert("OLD")
+			ignored, copyRow = ignored+", 1062", insert("OLD")
 		}
-		lines = append(lines, "BEGIN DECLARE CONTINUE HANDLER FOR "+errors+" BEGIN END; "+copyRow+"; END;")
+		lines = append(lines, "BEGIN DECLARE CONTINUE HANDLER FOR "+ignored+" BEGIN END; "+copyRow+"; END;")
 	}
 	switch event {
 	case "INSERT":

@@ -45,12 +45,13 @@ func myTriggerNames(ctx context.Context, s *session, table string) ([]string, er
 func myText(text string) string { return fmt.Sprintf("_utf8mb4 X'%x'", text) }
 
 // readTriggers returns a table's triggers, in the order in which they fire.
-func (*mysqlRecipe) readTriggers(ctx context.Context, s *session, table string) (triggers []myTrigger, err error) {
+func (*mysqlRecipe) readTriggers(ctx context.Context, s *session, table string) ([]myTrigger, error) {
 	_, rows, err := myRows(ctx, s.conn, "SELECT trigger_name, action_timing, event_manipulation, definer"+
 		myTriggersOf+myText(table)+" ORDER BY 2, 3, action_order")
 	if len(rows) == 0 || err != nil {
 		return nil, err
 	}
+	var triggers []myTrigger
 	for _, row := range rows {
 		_, shown, err := myRows(ctx, s.conn, "SHOW CREATE TRIGGER "+myQuote(row[0]))
 		if err != nil {

@@ -93,13 +93,20 @@ func (q RowIDQuestion) usedIn(w words, own bool) bool {
 	var names []string // of Table, with whatever follows it, which may be an alias
 	for i := range w {
 		if w.is(i, q.Table) {
-			names = append(names, w[i], w.at(i+1), map[bool]string{true: w.at(i + 2)}[w.at(i+1) == "as"])
+			alias := ""
+			if w.at(i+1) == "as" {
+				alias = w.at(i + 2)
+			}
+			names = append(names, w[i], w.at(i+1), alias)
 		}
 	}
 	depth := 0
 	for i := 0; i < len(w); i++ {
-		depth += map[string]int{"(": 1, ")": -1}[w[i]]
 		switch qualifier := w.at(i - 2); {
+		case w[i] == "(":
+			depth++
+		case w[i] == ")":
+			depth--
 		case !q.isRowID(w[i]):
 		case w.at(i-1) == ".":
 			if slices.Contains(names, qualifier) || own && (qualifier == "new" || qualifier == "old") {
