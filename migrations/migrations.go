@@ -83,7 +83,8 @@ func Status(ctx context.Context, db *sql.DB) (applied, available int64, err erro
 
 // SQL returns the migrations in goose's format, for a team that runs its own
 // tool. The engine is "mysql", "mariadb", "postgres", "postgresql" or "sqlite".
-// A released file never changes, so a tool may keep its checksum.
+// A released up step never changes. If a down step must be mended, CHANGELOG.md
+// says so, because a tool that keeps the file's checksum will notice.
 //
 // While keys could repeat, a down step fails and drops nothing, even in a client
 // that goes on after an error. Its statements must share one connection. Call
