@@ -22,6 +22,7 @@ import (
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/benchmarks/internal/workload"
 	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/schema"
 )
 
 // Run measures each database in turn. Its errors are one line, with no password.
@@ -35,7 +36,7 @@ func Run(ctx context.Context, c Config) (_ *Results, err error) {
 		StartedAt: time.Now().UTC().Truncate(time.Second), Client: describeClient(),
 	}
 	if c.Like != "" {
-		file.Command += " --like " + shellWord(c.Like)
+		file.Command += " --like " + schema.ShellWord(c.Like)
 	}
 	var sources []dsn.Source
 	for _, address := range c.DSNs {
@@ -44,7 +45,7 @@ func Run(ctx context.Context, c Config) (_ *Results, err error) {
 			return nil, err
 		}
 		sources = append(sources, source)
-		file.Command += " --dsn " + shellWord(source.String())
+		file.Command += " --dsn " + schema.ShellWord(source.String())
 	}
 
 	scratch, err := os.MkdirTemp("", scratchPrefix)

@@ -5,13 +5,9 @@ import (
 	"os"
 	"regexp"
 	"runtime"
-	"strings"
 )
 
-var (
-	cpuModel  = regexp.MustCompile(`(?m)^model name\s*: (.+)$`)
-	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-)
+var cpuModel = regexp.MustCompile(`(?m)^model name\s*: (.+)$`)
 
 // describeClient names this machine's kind, and nothing that identifies it.
 func describeClient() string {
@@ -21,12 +17,4 @@ func describeClient() string {
 		cpus += fmt.Sprintf(" (%s)", model[1])
 	}
 	return fmt.Sprintf("%s/%s, %s, %s", runtime.GOOS, runtime.GOARCH, cpus, runtime.Version())
-}
-
-// shellWord quotes s where a shell would otherwise split or expand it.
-func shellWord(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -8,7 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/keywright/keywright/internal/bridge"
+	"github.com/keywright/keywright/gormplugin/internal/bridge"
 	"github.com/keywright/keywright/internal/engine"
 )
 

@@ -23,8 +23,8 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/keywright/keywright/internal/command"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 )
@@ -120,5 +120,5 @@ func (c *counters) look(stmt *gorm.Statement) (next int64, err error) {
 
 func snowflakeBesideCounter(stmt *gorm.Statement, field generated, key int64) error {
 	return fmt.Errorf("%w: %s was set to the Snowflake %d, but its column is still auto-increment, and would hand out the generator's next keys; "+
-		"leave the key zero, or take the counter away first with: %s", ErrSchema, field, key, command.Convert(tableOf(stmt).String(), "snowflake"))
+		"leave the key zero, or take the counter away first with: %s", ErrSchema, field, key, schema.ConvertCommand(tableOf(stmt).String(), "snowflake"))
 }

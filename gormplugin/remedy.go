@@ -3,7 +3,6 @@ package gormplugin
 import (
 	"slices"
 
-	"github.com/keywright/keywright/internal/command"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
 	live "github.com/keywright/keywright/internal/schema"
@@ -67,7 +66,7 @@ func (d *database) convertCommand(table *live.Table, column *live.Column, to str
 	if key := table.PrimaryKey(); key == nil || !slices.Contains(key.Columns(), column.Name) || len(key.Parts) > 1 && column.Counter == nil {
 		return ""
 	}
-	return command.Convert(d.shortName(table).String(), to)
+	return live.ConvertCommand(d.shortName(table).String(), to)
 }
 
 // parentOf returns the column that a column refers to, or else the column itself.

@@ -14,7 +14,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/keywright/keywright/internal/command"
+	"github.com/keywright/keywright/internal/schema"
 )
 
 // origins has, for each model, the one table whose unused counter the plugin may
@@ -36,5 +36,5 @@ func (o *origins) start(stmt *gorm.Statement) error {
 	}
 	return fmt.Errorf("%w: %s is auto-increment and would number its rows from 1, but %s has another table or shard, and its keys should be unique in all of them; "+
 		"create such tables without a counter, and take this one's away with: %s (if an old release still needs the counter, start it above 1 instead)",
-		ErrSchema, table.name, stmt.Schema.Name, command.Convert(table.name, "snowflake"))
+		ErrSchema, table.name, stmt.Schema.Name, schema.ConvertCommand(table.name, "snowflake"))
 }

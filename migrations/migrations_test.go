@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/keywright/keywright/internal/goosefile"
 )
 
 func TestReleasedFilesNeverChange(t *testing.T) {
@@ -39,12 +37,18 @@ func eachUpScript(t *testing.T, f func(t *testing.T, script string)) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if names, _ := fs.Glob(source, "*.sql"); len(names) != latest {
+			names, _ := fs.Glob(source, "*.sql")
+			if len(names) != latest {
 				t.Fatalf("the files are %q, and the latest migration is %d", names, latest)
 			}
-			script, err := goosefile.UpScript(source)
-			if err != nil {
-				t.Fatal(err)
+			var script string
+			for _, name := range names {
+				text, err := fs.ReadFile(source, name)
+				if err != nil {
+					t.Fatal(err)
+				}
+				up, _, _ := strings.Cut(string(text), "-- +goose Down")
+				script += up
 			}
 			f(t, script)
 		})

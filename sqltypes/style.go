@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/keywright/keywright/internal/typeid"
+	"github.com/keywright/keywright/internal/keytype"
 )
 
 // A style is how one entity's keys are written as text. It is worked out once,
@@ -89,7 +89,7 @@ func (s *style) readPrefix() (lead string, err error) {
 		return "", s.misdeclared("must be a concrete type with the method KeyPrefix() string")
 	}
 	defer s.recoverFrom("KeyPrefix", &err)
-	if lead, err = typeid.Lead(entity.KeyPrefix()); err != nil {
+	if lead, err = keytype.TypeIDLead(entity.KeyPrefix()); err != nil {
 		return "", s.misdeclared("has a bad KeyPrefix: " + err.Error())
 	}
 	return lead, nil

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/keywright/keywright/internal/typeid"
+	"github.com/keywright/keywright/internal/keytype"
 )
 
 // maxPrefixedLen is the length of the longest text with a prefix.
-const maxPrefixedLen = typeid.MaxPrefixLen + len("_") + typeid.SuffixLen
+const maxPrefixedLen = keytype.MaxPrefixLen + len("_") + keytype.TypeIDLen
 
 func (s *style) appendSnowflake(b []byte, key Snowflake) ([]byte, error) {
 	if s.secret() {
@@ -27,7 +27,7 @@ func (s *style) appendUUID(b []byte, key UUID) ([]byte, error) {
 	case s.secret():
 		return appendToken(s, b, key)
 	}
-	return typeid.AppendSuffix(append(b, s.lead...), key), nil
+	return keytype.AppendTypeID(append(b, s.lead...), key), nil
 }
 
 func (s *style) snowflakeString(key Snowflake) string {
@@ -128,12 +128,12 @@ func readUUID[T text](s *style, u *UUID, input T) error {
 		return err
 	}
 	if suffix, ok := cutLead(s, input); ok {
-		if key, ok := typeid.DecodeSuffix(suffix); ok {
+		if key, ok := keytype.DecodeTypeID(suffix); ok {
 			*u = key
 			return nil
 		}
 	}
-	return notPrefixed(s, input, typeid.SuffixRule)
+	return notPrefixed(s, input, keytype.TypeIDRule)
 }
 
 func (s *style) readUUIDJSON(u *UUID, data []byte) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/auditformat"
+	"github.com/keywright/keywright/cmd/keywright/internal/auditformat"
 )
 
 // errFindings marks the error of an audit that ran, and found what --fail-on names.

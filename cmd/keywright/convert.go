@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/report"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/report"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/inspect"
+	"github.com/keywright/keywright/cmd/keywright/internal/inspect"
 	"github.com/keywright/keywright/keys"
 )
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/goosefile"
 	"github.com/keywright/keywright/migrations"
 )
 
@@ -91,7 +90,7 @@ and leaves your tool's tables in place.`,
 			if dir != "" {
 				return os.CopyFS(dir, files)
 			}
-			script, err := goosefile.UpScript(files)
+			script, err := upScript(files)
 			if err == nil {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), script)
 			}

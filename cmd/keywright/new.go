@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/typeid"
+	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/sqltypes"
@@ -104,7 +104,7 @@ or give --node a number that no other process has or can lease.`,
 // leadOf returns what --prefix puts before each key, and whether that flag is given.
 func leadOf(cmd *cobra.Command) (lead string, given bool, err error) {
 	flag := cmd.Flag("prefix")
-	lead, err = typeid.Lead(flag.Value.String())
+	lead, err = keytype.TypeIDLead(flag.Value.String())
 	return lead, flag.Changed, err
 }
 
@@ -115,7 +115,7 @@ func printKeys[K fmt.Stringer](cmd *cobra.Command, g keys.Generator[K], count in
 	}
 	text := func(key fmt.Stringer) string {
 		if u, ok := key.(sqltypes.UUID); ok && prefixed {
-			return string(typeid.AppendSuffix([]byte(lead), u))
+			return string(keytype.AppendTypeID([]byte(lead), u))
 		}
 		return lead + key.String()
 	}

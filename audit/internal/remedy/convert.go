@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/keywright/keywright/audit/internal/links"
-	"github.com/keywright/keywright/internal/command"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -60,7 +59,7 @@ func (m Maker) convert(key links.Column, to target, others ...links.Column) (Rem
 	if m.sqlite() {
 		note = "The command prints a plan, and with --execute rebuilds the tables while writers wait."
 	}
-	return Remedy{Text: command.Convert(m.shortName(key.Table), string(to), also...), Note: note}, true
+	return Remedy{Text: schema.ConvertCommand(m.shortName(key.Table), string(to), also...), Note: note}, true
 }
 
 // withChildren adds a column to a family, with all that foreign keys tie to it from below.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/audit/internal/links"
-	"github.com/keywright/keywright/internal/command"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -57,7 +56,7 @@ func (r Remedy) after(sentence string) Remedy {
 // Bench returns the command that measures each kind of key on a copy of the table's shape.
 func (m Maker) Bench(t *schema.Table) Remedy {
 	return Remedy{
-		Text: `keywright bench --dsn "$KEYWRIGHT_DSN" --like ` + command.Quote(m.shortName(t)),
+		Text: `keywright bench --dsn "$KEYWRIGHT_DSN" --like ` + schema.ShellWord(m.shortName(t)),
 		Note: "The command measures what other keys would cost, in scratch tables on the server that KEYWRIGHT_DSN names.",
 	}
 }

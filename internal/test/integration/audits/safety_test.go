@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/auditformat"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/migrations"
 )
@@ -77,7 +76,8 @@ func TestABusyCounterIsNotBehind(t *testing.T) {
 func TestALargeTableIsSampledAndNoValueIsShown(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
-		db := e.Open(t)
+		address := e.DSN(t)
+		db := testdb.Connect(t, address)
 		exec(t, db, "CREATE TABLE users (id CHAR(36) PRIMARY KEY);\nCREATE TABLE posts (id BIGINT PRIMARY KEY);\n"+
 			"INSERT INTO users SELECT CONCAT('017f22e2-79b0-7cc3-98c4-dc0c0c0', 10000 + i) FROM "+series(3000)+";\n"+
 			"INSERT INTO posts SELECT i FROM "+series(3000)+";\nINSERT INTO posts VALUES (1050118621198921728);")
@@ -86,11 +86,10 @@ func TestALargeTableIsSampledAndNoValueIsShown(t *testing.T) {
 		if posts, users := report.Tables[0], report.Tables[1]; posts.Kind != "snowflake" || users.Kind != "uuidv7-text" || users.RowsExact {
 			t.Errorf("got %+v", report.Tables)
 		}
-		for _, format := range auditformat.Formats() {
-			var out strings.Builder
-			err := auditformat.Write(&out, report, format)
-			if all := strings.ReplaceAll(out.String(), ",", ""); err != nil || strings.Contains(all, "017f22e2") || strings.Contains(all, "10501186") {
-				t.Errorf("a key is in %s (%v)", all, err)
+		for _, format := range []string{"table", "markdown", "html", "json", "prometheus"} {
+			out := shell(t, address, "keywright audit --fail-on never --format "+format)
+			if all := strings.ReplaceAll(out, ",", ""); strings.Contains(all, "017f22e2") || strings.Contains(all, "10501186") {
+				t.Errorf("a key is in %s", all)
 			}
 		}
 	})

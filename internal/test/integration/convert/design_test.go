@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/engine"
 )
 

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 

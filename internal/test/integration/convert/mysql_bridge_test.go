@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/sqltypes"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 

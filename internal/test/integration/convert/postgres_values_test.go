@@ -3,7 +3,7 @@ package convert_test
 import (
 	"testing"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/test/testdb"
 )

@@ -3,7 +3,7 @@ package plugincheck_test
 import (
 	"testing"
 
-	"github.com/keywright/keywright/internal/convert"
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/sqltypes"
 )

@@ -8,8 +8,8 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/sqltypes"
 )

@@ -1,11 +1,4 @@
-// Package typeid writes and reads the parts of a TypeID, as version 0.3.0 of
-// its specification has them (github.com/jetify-com/typeid):
-//
-//	ord_01h455vb4pex5vsknk084sn02q
-//
-// The prefix names an entity. The suffix is two zero bits and a UUID's 128, five
-// to a character. An empty prefix has no underscore after it.
-package typeid
+package keytype
 
 import (
 	"encoding/binary"
@@ -15,14 +8,22 @@ import (
 	"strings"
 )
 
-// The lengths of the parts.
+// This file writes and reads the parts of a TypeID, as version 0.3.0 of
+// its specification has them (github.com/jetify-com/typeid):
+//
+//	ord_01h455vb4pex5vsknk084sn02q
+//
+// The prefix names an entity. The suffix is two zero bits and a UUID's 128, five
+// to a character. An empty prefix has no underscore after it.
+
+// The lengths of the prefix and of the suffix.
 const (
 	MaxPrefixLen = 63
-	SuffixLen    = 26
+	TypeIDLen    = 26
 )
 
-// SuffixRule says what [DecodeSuffix] accepts, for a message.
-const SuffixRule = "26 characters of lower-case base 32, the first from 0 to 7"
+// TypeIDRule says what [DecodeTypeID] accepts, for a message.
+const TypeIDRule = "26 characters of lower-case base 32, the first from 0 to 7"
 
 const alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -36,9 +37,9 @@ var values = func() (values [256]int8) {
 	return values
 }()
 
-// Lead returns what stands before a suffix: the prefix and its underscore. It
+// TypeIDLead returns what stands before a suffix: the prefix and its underscore. It
 // fails for a prefix that the specification does not allow.
-func Lead(prefix string) (string, error) {
+func TypeIDLead(prefix string) (string, error) {
 	switch {
 	case !validPrefix.MatchString(prefix):
 		return "", fmt.Errorf("the prefix %.70q must be up to %d of a-z and _, with a letter at each end", prefix, MaxPrefixLen)
@@ -48,27 +49,27 @@ func Lead(prefix string) (string, error) {
 	return prefix + "_", nil
 }
 
-// AppendSuffix appends the 26 characters of a UUID.
-func AppendSuffix(b []byte, u [16]byte) []byte {
+// AppendTypeID appends the 26 characters of a UUID.
+func AppendTypeID(b []byte, u [16]byte) []byte {
 	start := len(b)
-	b = slices.Grow(b, SuffixLen)[:start+SuffixLen]
-	suffix := (*[SuffixLen]byte)(b[start:])
+	b = slices.Grow(b, TypeIDLen)[:start+TypeIDLen]
+	suffix := (*[TypeIDLen]byte)(b[start:])
 	high, low := binary.BigEndian.Uint64(u[:8]), binary.BigEndian.Uint64(u[8:])
-	for i := SuffixLen - 1; i >= 0; i-- {
+	for i := TypeIDLen - 1; i >= 0; i-- {
 		suffix[i] = alphabet[low&31]
 		high, low = high>>5, high<<59|low>>5
 	}
 	return b
 }
 
-// DecodeSuffix returns the UUID in a suffix. It accepts only what [AppendSuffix] writes.
-func DecodeSuffix[T string | []byte](suffix T) (u [16]byte, ok bool) {
-	if len(suffix) != SuffixLen || suffix[0] > '7' { // a higher first character needs a 129th bit
+// DecodeTypeID returns the UUID in a suffix. It accepts only what [AppendTypeID] writes.
+func DecodeTypeID[T string | []byte](suffix T) (u [16]byte, ok bool) {
+	if len(suffix) != TypeIDLen || suffix[0] > '7' { // a higher first character needs a 129th bit
 		return u, false
 	}
 	var high, low uint64
 	var all int8 // negative once any value is
-	for i := range SuffixLen {
+	for i := range TypeIDLen {
 		value := values[suffix[i]]
 		all |= value
 		high, low = high<<5|low>>59, low<<5|uint64(value&31)

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/keywright/keywright/internal/typeid"
+	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 )
@@ -34,7 +34,7 @@ func fromPrefixed(text, prefix, suffix string, layout keys.Layout) (Key, error) 
 	if prefix == "" {
 		return Key{}, fmt.Errorf("%s has no prefix before its underscore", quote(text))
 	}
-	if _, err := typeid.Lead(prefix); err != nil {
+	if _, err := keytype.TypeIDLead(prefix); err != nil {
 		return Key{}, err
 	}
 	key.ID, key.Prefix, key.Raw = text, prefix, key.ID
@@ -42,7 +42,7 @@ func fromPrefixed(text, prefix, suffix string, layout keys.Layout) (Key, error) 
 }
 
 func fromSuffix(text, suffix string, layout keys.Layout) (Key, error) {
-	if u, ok := typeid.DecodeSuffix(suffix); ok {
+	if u, ok := keytype.DecodeTypeID(suffix); ok {
 		return fromUUID(u), nil
 	}
 	switch {
@@ -55,5 +55,5 @@ func fromSuffix(text, suffix string, layout keys.Layout) (Key, error) {
 	case tokenBody.MatchString(suffix):
 		return Key{}, fmt.Errorf("%s looks like a public token, which only the application's secret opens", quote(text))
 	}
-	return Key{}, fmt.Errorf("%s is not a prefixed key: want a Snowflake after the underscore, or %s", quote(text), typeid.SuffixRule)
+	return Key{}, fmt.Errorf("%s is not a prefixed key: want a Snowflake after the underscore, or %s", quote(text), keytype.TypeIDRule)
 }

@@ -13,7 +13,7 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
-	"github.com/keywright/keywright/internal/inspect"
+	"github.com/keywright/keywright/cmd/keywright/internal/inspect"
 	"github.com/keywright/keywright/keys"
 )
 

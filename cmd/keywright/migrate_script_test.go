@@ -1,14 +1,12 @@
-package goosefile_test
+package main
 
 import (
 	"testing"
 	"testing/fstest"
-
-	"github.com/keywright/keywright/internal/goosefile"
 )
 
 func TestUpScriptHasOnlyTheUpStepsInOrder(t *testing.T) {
-	got, err := goosefile.UpScript(fstest.MapFS{
+	got, err := upScript(fstest.MapFS{
 		"00002_b.sql": {Data: []byte("-- +goose Up\n-- +goose StatementBegin\nCREATE b;\n-- +goose StatementEnd\n")},
 		"00001_a.sql": {Data: []byte("-- A comment.\n-- +goose Up\nCREATE a;\n-- +goose Down\nDROP a;\n")},
 		"README":      {Data: []byte("not SQL\n")},

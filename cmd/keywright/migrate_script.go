@@ -1,15 +1,14 @@
-// Package goosefile turns migrations in goose's format into plain SQL.
-package goosefile
+package main
 
 import (
 	"io/fs"
 	"strings"
 )
 
-// UpScript joins the up steps of a folder's files, in the order of their names.
+// upScript joins the up steps of a folder's files, in the order of their names.
 // It leaves out goose's annotations, and the down steps, which a SQL client
 // would run too.
-func UpScript(files fs.FS) (string, error) {
+func upScript(files fs.FS) (string, error) {
 	names, err := fs.Glob(files, "*.sql")
 	if err != nil {
 		return "", err
