@@ -1,18 +1,13 @@
 package gormplugin
 
 import (
-	"encoding"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
-	"github.com/keywright/keywright/internal/gormkey"
-	"github.com/keywright/keywright/internal/keytype"
-	live "github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/gormplugin/internal/check"
 )
 
 // Check compares the models, and their join tables, with the live tables. Call
@@ -39,170 +34,18 @@ func (p *Plugin) Check(db *gorm.DB, models ...any) error {
 		}
 		schemas = append(schemas, stmt.Schema)
 	}
-	databases, err := readDatabases(db, withRelated(schemas))
-	if err != nil {
-		return fmt.Errorf("gormplugin: check: %w", err)
-	}
-	c := checker{plugin: p, databases: databases, seen: map[*live.Column]bool{}}
-	for _, s := range schemas {
-		if err := c.model(s); err != nil {
-			return fmt.Errorf("gormplugin: check %s: %w", s.Name, err)
-		}
-	}
-	for _, key := range c.keys {
-		c.referrers(key, key.table, key.column)
-	}
-	return errors.Join(c.problems...)
+	return p.checker().Models(db, schemas)
 }
 
-// withRelated returns the models, and those that hold their foreign keys or links.
-func withRelated(models []*schema.Schema) []*schema.Schema {
-	all := slices.Clone(models)
-	for _, s := range models {
-		for _, relation := range relationsOf(s) {
-			for _, ref := range relation.References {
-				all = append(all, ref.ForeignKey.Schema)
-			}
-			if relation.JoinTable != nil {
-				all = append(all, relation.JoinTable)
-			}
-		}
-	}
-	return all
+func (p *Plugin) checker() check.Plugin {
+	return check.Plugin{Model: p.describe, Bridged: p.bridge().Has, Rival: p.rival}
 }
 
-// A checker is one run of Check.
-type checker struct {
-	plugin    *Plugin
-	databases map[*schema.Schema]*database
-	keys      []storedKey           // the fields whose columns exist
-	seen      map[*live.Column]bool // the columns that have been judged
-	problems  []error
-}
-
-func (c *checker) add(problem error) {
-	if problem != nil && !slices.ContainsFunc(c.problems, func(e error) bool { return e.Error() == problem.Error() }) {
-		c.problems = append(c.problems, problem)
+func (p *Plugin) describe(s *schema.Schema) check.Model {
+	m := p.currentModel(s)
+	described := check.Model{Columns: m.columns, Unassigned: m.unassigned, Problems: []error{m.err, m.advice()}}
+	for _, g := range m.generated {
+		described.Assigned = append(described.Assigned, g.Column)
 	}
-}
-
-func (c *checker) report(format string, args ...any) {
-	c.add(fmt.Errorf("%w: %s", ErrSchema, fmt.Sprintf(format, args...)))
-}
-
-// table returns the model's database, and its table or nil.
-func (c *checker) table(s *schema.Schema) (*database, *live.Table) {
-	d := c.databases[s]
-	return d, d.tables.Table(splitName(s.Table))
-}
-
-func (c *checker) model(s *schema.Schema) error {
-	m := c.plugin.currentModel(s)
-	c.add(m.err)
-	c.add(m.advice())
-	if err := c.rival(s, m); err != nil {
-		return err
-	}
-	for _, column := range m.columns {
-		c.add(checkText(column))
-		assigned := slices.ContainsFunc(m.generated, func(g generated) bool { return g.Column == column })
-		if err := c.column(s, column, assigned); err != nil {
-			return err
-		}
-	}
-	if m.unassigned != nil && m.unassigned.Stored().Form == keytype.Bytes {
-		if err := c.column(s, m.unassigned, false); err != nil {
-			return err
-		}
-	}
-	for _, relation := range relationsOf(s) {
-		for _, ref := range relation.References {
-			if err := c.reference(ref); err != nil {
-				return err
-			}
-		}
-		if relation.JoinTable != nil {
-			if err := c.joinTable(relation); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// checkText finds a typed key whose entity has a faulty KeyPrefix or KeyCodec.
-func checkText(column *gormkey.Column) error {
-	key, ok := reflect.TypeAssert[encoding.TextMarshaler](reflect.Zero(column.IndirectFieldType))
-	if !ok || column.Stored().Entity == nil {
-		return nil
-	}
-	if _, err := key.MarshalText(); err != nil {
-		return fmt.Errorf("%w: %s has no text: %w", ErrModel, column, err)
-	}
-	return nil
-}
-
-// reference checks a foreign key against the key that it refers to.
-func (c *checker) reference(ref *schema.Reference) error {
-	if ref.PrimaryKey == nil { // a polymorphic relation's type name
-		return nil
-	}
-	key, ours := c.keyType(ref.PrimaryKey)
-	if !ours {
-		if key, ours = c.keyType(ref.ForeignKey); !ours {
-			return nil
-		}
-	}
-	primary, foreign := gormkey.NewColumn(ref.PrimaryKey, key), gormkey.NewColumn(ref.ForeignKey, key)
-	want, got := primary.Stored(), foreign.Stored()
-	otherEntity := want.Entity != nil && got.Entity != nil && got.Entity != want.Entity
-	if got.Form != want.Form || got.Width < want.Width || otherEntity {
-		c.report("%s is a %s, but refers to %s, a %s; declare it with that type", foreign, foreign.FieldType, primary, primary.IndirectFieldType)
-		return nil
-	}
-	return c.column(foreign.Schema, foreign, false)
-}
-
-func (c *checker) keyType(field *schema.Field) (reflect.Type, bool) {
-	for _, column := range c.plugin.model(field.Schema).columns {
-		if column.Field == field {
-			return column.Key, true
-		}
-	}
-	return nil, false
-}
-
-// joinTable checks that saving a link again conflicts. A join model's own key is new each time.
-func (c *checker) joinTable(relation *schema.Relationship) error {
-	join := relation.JoinTable
-	ownKeys := c.plugin.model(join).generated
-	if len(ownKeys) == 0 {
-		return nil
-	}
-	var link []string
-	for _, ref := range relation.References {
-		link = append(link, ref.ForeignKey.DBName)
-	}
-	slices.Sort(link) // both sides of the relation then report the same
-	if d, table := c.table(join); table != nil && !isUniqueOn(table, link) {
-		c.report("the join model %s has a key of its own, so each Save stores its links again; remove repeated links, then run: CREATE UNIQUE INDEX %s ON %s (%s)",
-			join.Name, d.engine.Quote(table.Name.Name+"_link"), d.engine.QuoteName(d.shortName(table)), d.engine.QuoteList(link))
-	}
-	for _, g := range ownKeys {
-		if err := c.column(join, g.Column, true); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// isUniqueOn reports whether some of these columns have a unique index. A
-// partial one counts, since soft deletes need that.
-func isUniqueOn(table *live.Table, columns []string) bool {
-	isOther := func(indexed string) bool {
-		return !slices.ContainsFunc(columns, func(name string) bool { return table.Column(name) == table.Column(indexed) })
-	}
-	return slices.ContainsFunc(table.Indexes, func(index *live.Index) bool {
-		return index.Unique && !index.Invalid && index.Columns() != nil && !slices.ContainsFunc(index.Columns(), isOther)
-	})
+	return described
 }

@@ -23,6 +23,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/keys"
@@ -48,10 +49,10 @@ type tableAt struct {
 }
 
 func tableAtOf(stmt *gorm.Statement) tableAt {
-	if expr := tableExpr(stmt); expr != nil {
-		return tableAt{poolOf(stmt.DB), expr.SQL}
+	if expr := target.TableExpr(stmt); expr != nil {
+		return tableAt{target.Pool(stmt.DB), expr.SQL}
 	}
-	return tableAt{poolOf(stmt.DB), stmt.Table}
+	return tableAt{target.Pool(stmt.DB), stmt.Table}
 }
 
 // limit returns the limit of the statement's table. Only the first call for a table asks the database.
@@ -105,12 +106,12 @@ func (c *counters) remember(stmt *gorm.Statement, next, limit int64) {
 // transaction it first locks as the insert will. SQLite would not wait for that
 // lock after a read.
 func (c *counters) look(stmt *gorm.Statement) (next int64, err error) {
-	e, table := engine.Named(stmt.Name()), tableOf(stmt)
+	e, table := engine.Named(stmt.Name()), target.Table(stmt)
 	if _, inTransaction := stmt.ConnPool.(gorm.TxCommitter); inTransaction {
-		err = e.HoldTable(stmt.Context, loggedPool{stmt}, table, c.column)
+		err = e.HoldTable(stmt.Context, target.Conn(stmt), table, c.column)
 	}
 	if err == nil {
-		next, err = e.NextKey(stmt.Context, loggedPool{stmt}, table, c.column)
+		next, err = e.NextKey(stmt.Context, target.Conn(stmt), table, c.column)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("find out whether %s has a counter: %w", table, err)
@@ -120,5 +121,5 @@ func (c *counters) look(stmt *gorm.Statement) (next int64, err error) {
 
 func snowflakeBesideCounter(stmt *gorm.Statement, field generated, key int64) error {
 	return fmt.Errorf("%w: %s was set to the Snowflake %d, but its column is still auto-increment, and would hand out the generator's next keys; "+
-		"leave the key zero, or take the counter away first with: %s", ErrSchema, field, key, schema.ConvertCommand(tableOf(stmt).String(), "snowflake"))
+		"leave the key zero, or take the counter away first with: %s", ErrSchema, field, key, schema.ConvertCommand(target.Table(stmt).String(), "snowflake"))
 }

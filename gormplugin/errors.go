@@ -1,11 +1,15 @@
 package gormplugin
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/keywright/keywright/gormplugin/internal/check"
+)
 
 var (
 	// ErrModel means that a field's tag or type cannot work. The message names
 	// the model and the field.
-	ErrModel = errors.New("invalid key field")
+	ErrModel = check.ErrModel
 
 	// ErrConflict means that an upsert met an existing row, and would have left
 	// a struct or an association with a key that is in no row, or that it met
@@ -16,5 +20,5 @@ var (
 	// A create returns it too, if another registry has leased the same node for its table,
 	// if it brings a Snowflake to a table whose keys still come from its counter, or if
 	// a second table of its model would count from 1.
-	ErrSchema = errors.New("schema does not suit its keys")
+	ErrSchema = check.ErrSchema
 )

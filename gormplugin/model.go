@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/check"
 	"github.com/keywright/keywright/internal/gormkey"
 	"github.com/keywright/keywright/internal/keytype"
 )
@@ -59,7 +60,7 @@ func (p *Plugin) currentModel(s *schema.Schema) *model {
 }
 
 func (p *Plugin) learn(s *schema.Schema) *model {
-	relations := relationsOf(s)
+	relations := check.RelationsOf(s)
 	m := &model{relations: len(relations)}
 	for _, field := range s.Fields {
 		if err := m.add(field, p.generators, &p.origins, isForeignKey(field, relations)); err != nil {
@@ -139,18 +140,6 @@ func (g NamedGenerator) isDefaultFor(t reflect.Type) bool {
 	}
 	isBuiltIn := t.PkgPath() == "" // such as int64, which says nothing of what the field is for
 	return t == g.key && !isBuiltIn
-}
-
-// relationsOf returns a schema's own relations and those that point at it, by name.
-func relationsOf(s *schema.Schema) []*schema.Relationship {
-	s.Relationships.Mux.RLock()
-	defer s.Relationships.Mux.RUnlock()
-	all := make([]*schema.Relationship, 0, len(s.Relationships.Relations))
-	for _, relation := range s.Relationships.Relations {
-		all = append(all, relation)
-	}
-	slices.SortFunc(all, func(a, b *schema.Relationship) int { return strings.Compare(a.Name, b.Name) })
-	return all
 }
 
 func isForeignKey(field *schema.Field, relations []*schema.Relationship) bool {

@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
@@ -100,14 +101,11 @@ func (p *Plugin) Initialize(db *gorm.DB) error {
 	)
 }
 
-// resolverCallback is the callback in which dbresolver chooses a statement's database.
-const resolverCallback = "gorm:db_resolver"
-
 // firstToFollowAssign names the callback before which keys are assigned. That is
 // before a transaction begins, and after dbresolver has chosen the database.
 func firstToFollowAssign(db *gorm.DB) string {
 	switch create := db.Callback().Create(); {
-	case create.Get(resolverCallback) == nil:
+	case create.Get(target.ResolverCallback) == nil:
 		return "*" // a resolver that is registered later goes ahead of this
 	case create.Get("gorm:begin_transaction") != nil:
 		return "gorm:begin_transaction"

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/gormkey"
 	"github.com/keywright/keywright/internal/neighbour"
@@ -68,9 +69,9 @@ type guardedSource struct {
 }
 
 func (s guardedSource) fill(stmt *gorm.Statement, column *gormkey.Column, rows gormkey.Rows) error {
-	at := place{pool: poolOf(stmt.DB)}
+	at := place{pool: target.Pool(stmt.DB)}
 	if stmt.TableExpr != nil && strings.Contains(stmt.TableExpr.SQL, ".") {
-		at.schema = tableOf(stmt).Schema
+		at.schema = target.Table(stmt).Schema
 	}
 	isAway := at != place{pool: s.registry.pool} && at.pool != nil
 	if isAway && !stmt.DryRun && lacksKey(column, rows) {
@@ -155,15 +156,14 @@ func hasSpareConnection(e *engine.Engine, pool *sql.DB) bool {
 	return stats.Idle > 0 || mayOpen && e != engine.SQLite
 }
 
-// rival reports a rival in the database of a model that takes leased keys.
-func (c *checker) rival(s *schema.Schema, m *model) error {
-	for _, g := range m.generated {
+// rival returns an error if a model takes leased keys, and the session's database has a rival.
+func (p *Plugin) rival(session *gorm.DB, e *engine.Engine, s *schema.Schema) error {
+	for _, g := range p.model(s).generated {
 		if source, isLeased := g.source.(guardedSource); isLeased {
-			d, holding := c.databases[s], source.registry.holding.Load()
-			stmt := d.session.Statement
-			finding, err := neighbour.Look(stmt.Context, d.engine, stmt.ConnPool, splitName(s.Table).Schema, *holding)
+			stmt, holding := session.Statement, source.registry.holding.Load()
+			finding, err := neighbour.Look(stmt.Context, e, stmt.ConnPool, target.SplitName(s.Table).Schema, *holding)
 			if err == nil && finding.Rival != "" {
-				c.add(rivalError(s.Table, holding, finding.Rival))
+				return rivalError(s.Table, holding, finding.Rival)
 			}
 			return err
 		}

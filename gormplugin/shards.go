@@ -14,6 +14,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -22,7 +23,7 @@ import (
 type origins struct{ tables sync.Map } // from reflect.Type to tableAt
 
 func originOf(stmt *gorm.Statement) (reflect.Type, tableAt) {
-	return stmt.Schema.ModelType, tableAt{poolOf(stmt.DB), tableOf(stmt).String()}
+	return stmt.Schema.ModelType, tableAt{target.Pool(stmt.DB), target.Table(stmt).String()}
 }
 
 // noteSnowflakes records that the statement's table has both a counter and Snowflakes.

@@ -14,6 +14,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
 )
@@ -148,7 +149,7 @@ func (u *upsert) checkSkipped(stmt *gorm.Statement, absent []int) error {
 	}
 	if dialect.Diverts != "" {
 		var diverts bool
-		table := engine.Named(stmt.Name()).QuoteName(tableOf(stmt))
+		table := engine.Named(stmt.Name()).QuoteName(target.Table(stmt))
 		if err := query(stmt, gorm.Expr(dialect.Diverts, table), func(rows *sql.Rows) error { return rows.Scan(&diverts) }); err != nil || diverts {
 			return err
 		}

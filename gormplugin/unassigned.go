@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/check"
 	"github.com/keywright/keywright/internal/gormkey"
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/sqltypes"
@@ -63,7 +64,7 @@ func (m *model) advice() error {
 	if key == nil || key.Stored().Form != keytype.Bytes {
 		return nil
 	}
-	if s := key.Schema; s.BeforeCreate || s.BeforeSave || isForeignKey(key.Field, relationsOf(s)) {
+	if s := key.Schema; s.BeforeCreate || s.BeforeSave || isForeignKey(key.Field, check.RelationsOf(s)) {
 		return nil
 	}
 	return fmt.Errorf("%w: %s is a %s, which nothing assigns; %s", ErrModel, key, key.Key, tagAdvice)

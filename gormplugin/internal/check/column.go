@@ -1,7 +1,6 @@
-package gormplugin
+package check
 
 import (
-	"database/sql"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (c *checker) column(model *schema.Schema, field *gormkey.Column, assigned b
 	c.keys, c.seen[column] = append(c.keys, key), true
 
 	switch {
-	case f.UUID && d.engine.Name == engine.MySQL.Name && c.plugin.bridge().Has(table.Name.Name, column.Name): // text or bytes will do
+	case f.UUID && d.engine.Name == engine.MySQL.Name && c.plugin.Bridged(table.Name.Name, column.Name): // text or bytes will do
 	case !f.fits(d.engine, column.Type):
 		c.report("%s is %s, but %s is stored as %s; %s",
 			d.name(table, column), strings.ToLower(column.Type.SQL), field, f.columnType(d.engine), d.retype(table, column, f, assigned))
@@ -121,7 +120,9 @@ func (c *checker) binding(key storedKey) error {
 	quiet := d.session.Session(&gorm.Session{NewDB: true, Logger: logger.Discard})
 	quiet.DisableNestedTransaction = false
 	err := quiet.Transaction(func(tx *gorm.DB) error {
-		return query(tx.Statement, gorm.Expr(question, sample.Interface()), func(rows *sql.Rows) error { return rows.Scan(&size) })
+		q := &gorm.Statement{DB: tx, Context: tx.Statement.Context} // around the callbacks, which could send it to a replica
+		gorm.Expr(question, sample.Interface()).Build(q)
+		return tx.Statement.ConnPool.QueryRowContext(q.Context, q.SQL.String(), q.Vars...).Scan(&size)
 	})
 	switch {
 	case isUUID && engine.BadValue(err):

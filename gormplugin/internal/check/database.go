@@ -1,13 +1,13 @@
-package gormplugin
+package check
 
 import (
 	"database/sql"
-	"maps"
 	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	live "github.com/keywright/keywright/internal/schema"
 )
@@ -27,13 +27,13 @@ func readDatabases(db *gorm.DB, models []*schema.Schema) (map[*schema.Schema]*da
 		if byModel[s] != nil {
 			continue
 		}
-		session := writeSession(db, s)
-		pool := poolOf(session)
+		session := target.WriteSession(db, s)
+		pool := target.Pool(session)
 		if byPool[pool] == nil {
 			byPool[pool] = &database{session: session}
 		}
 		d := byPool[pool]
-		byModel[s], d.names = d, append(d.names, splitName(s.Table))
+		byModel[s], d.names = d, append(d.names, target.SplitName(s.Table))
 	}
 	for _, d := range byPool {
 		if err := d.read(); err != nil {
@@ -43,39 +43,19 @@ func readDatabases(db *gorm.DB, models []*schema.Schema) (map[*schema.Schema]*da
 	return byModel, nil
 }
 
-// writeSession returns a session on the connection that a create of the model would use.
-func writeSession(db *gorm.DB, s *schema.Schema) *gorm.DB {
-	session := db.Session(&gorm.Session{NewDB: true, Initialized: true})
-	session.Statement.Schema, session.Statement.Table = s, splitName(s.Table).Name
-	maps.Copy(session.Statement.Clauses, db.Statement.Clauses) // dbresolver.Use is one
-	if route := db.Callback().Create().Get(resolverCallback); route != nil {
-		route(session)
-	}
-	return session
-}
-
-// poolOf returns the pool that the session's connection is from, or nil if that cannot be told.
-func poolOf(session *gorm.DB) *sql.DB {
-	pool, err := session.DB()
-	if err != nil { // as inside db.Connection
-		pool, _ = (&gorm.DB{Config: session.Config}).DB()
-	}
-	return pool
-}
-
 // read reads the named tables, those that refer to them, and so on.
 func (d *database) read() error {
 	stmt := d.session.Statement
-	dialect, err := namedEngine(stmt)
+	dialect, err := target.Engine(stmt)
 	if err != nil {
 		return err
 	}
-	if d.engine, err = dialect.Refine(stmt.Context, loggedPool{stmt}); err != nil {
+	if d.engine, err = dialect.Refine(stmt.Context, target.Conn(stmt)); err != nil {
 		return err
 	}
 	for read := 0; read < len(d.names); {
 		read = len(d.names)
-		if d.tables, err = d.engine.ReadSchema(stmt.Context, loggedPool{stmt}, engine.Scope{Tables: d.names, Brief: true}); err != nil {
+		if d.tables, err = d.engine.ReadSchema(stmt.Context, target.Conn(stmt), engine.Scope{Tables: d.names, Brief: true}); err != nil {
 			return err
 		}
 		for _, table := range d.tables.Tables {

@@ -1,8 +1,9 @@
-package gormplugin
+package check
 
 import (
 	"slices"
 
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
 	live "github.com/keywright/keywright/internal/schema"
@@ -44,7 +45,7 @@ func (d *database) dropCounter(table *live.Table, column *live.Column) string {
 
 func (d *database) advise(change engine.Change) string {
 	stmt := d.session.Statement
-	return d.engine.Advise(stmt.Context, loggedPool{stmt}, change)
+	return d.engine.Advise(stmt.Context, target.Conn(stmt), change)
 }
 
 // online offers keywright convert, where it applies, ahead of the plain way.
