@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
 )
 
 // ErrSwapped says that it is too late to abort.
@@ -11,7 +13,7 @@ var ErrSwapped = errors.New("the swap is done, so the conversion cannot be abort
 
 // Abort removes everything that a conversion has added. The request needs only its table.
 func Abort(ctx context.Context, db *sql.DB, request Request, options Options) (*Result, error) {
-	s, err := openSession(ctx, db, options)
+	s, err := openRun(ctx, db, options)
 	if err != nil {
 		return nil, err
 	}
@@ -24,24 +26,24 @@ func Abort(ctx context.Context, db *sql.DB, request Request, options Options) (*
 		return nil, err
 	}
 	result := &Result{Unchanged, s.newPlan(found)}
-	if j := s.journal; j != nil {
+	if j := s.Journal; j != nil {
 		if j.Phase == Finish {
 			return nil, ErrSwapped
 		}
-		if result.Plan.Steps, err = s.recipe.undo(ctx, s, j); err != nil {
+		if result.Plan.Steps, err = s.Recipe.Undo(ctx, s.Session, j); err != nil {
 			return nil, err
 		}
 		// From here on the copy is incomplete, so no run may resume it.
-		j.Phase, j.Done, j.Position = Undo, 0, position{}
-		s.event = Event{Steps: len(result.Plan.Steps)}
+		j.Phase, j.Done, j.Position = Undo, 0, recipe.Position{}
+		s.Event = Event{Steps: len(result.Plan.Steps)}
 		if err := s.runPhase(ctx, Undo, result.Plan.Steps); err != nil {
 			return nil, err
 		}
 		result.Outcome = Aborted
 	}
 	// A run that was killed at its very start leaves a journal's table with no row.
-	if found.database.Table(journalName(found.table)) != nil {
-		err = s.end(ctx, found.table)
+	if found.database.Table(recipe.JournalName(found.table)) != nil {
+		err = s.End(ctx, found.table)
 	}
 	return result, err
 }

@@ -1,9 +1,10 @@
 // Package convert changes the type of a key, and of every column that refers to
 // it, while the application runs.
 //
-// The columns to convert, with their tables, are the key's [Family]. A recipe,
+// The columns to convert, with their tables, are the key's family. A recipe,
 // one for each engine, turns a family into a [Plan]: a list of steps, or the
-// obstacles that rule the conversion out. One executor runs every plan.
+// obstacles that rule the conversion out. [Preview] returns the plan, and
+// [Execute] runs it.
 //
 // # Phases
 //

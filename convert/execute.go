@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
 )
 
 // An Outcome says how a run ended.
@@ -29,7 +31,7 @@ type Result struct {
 
 // Preview returns the plan for a request. It changes nothing.
 func Preview(ctx context.Context, db *sql.DB, request Request, options Options) (*Plan, error) {
-	s, err := openSession(ctx, db, options)
+	s, err := openRun(ctx, db, options)
 	if err != nil {
 		return nil, err
 	}
@@ -42,15 +44,10 @@ func Preview(ctx context.Context, db *sql.DB, request Request, options Options) 
 	return p, err
 }
 
-// confirmationNote is the kind of note which says that the swap of the wide
-// columns needs Options.Swap. That one confirmation must not take the counter
-// away too, because the old writers still rely on it.
-const confirmationNote = "confirmation"
-
 // Execute runs a conversion, or resumes it. If the plan has obstacles, the error
 // is a [*RefusedError]. The pool must allow two connections, except on SQLite.
 func Execute(ctx context.Context, db *sql.DB, request Request, options Options) (*Result, error) {
-	s, err := openSession(ctx, db, options)
+	s, err := openRun(ctx, db, options)
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +60,13 @@ func Execute(ctx context.Context, db *sql.DB, request Request, options Options) 
 		return nil, err
 	}
 	// After the first round's swap, only the journal shows that it needed confirming.
-	confirmsWidening := s.journal != nil && len(s.journal.notes(confirmationNote)) > 0
+	confirmsWidening := s.Journal != nil && len(s.Journal.NotesOf(recipe.ConfirmationNote)) > 0
 	first, dropsCounter, err := s.round(ctx, request, found)
 	if err != nil || request.To != Snowflake || first.Outcome != Converted || dropsCounter {
 		return first, err
 	}
 	if confirmsWidening || first.Plan.NeedsConfirmation {
-		s.options.Swap = false // it has confirmed the first swap, and the second needs a run of its own
+		s.Options.Swap = false // it has confirmed the first swap, and the second needs a run of its own
 	}
 	second, err := s.secondRound(ctx, request)
 	if err != nil {
@@ -78,14 +75,14 @@ func Execute(ctx context.Context, db *sql.DB, request Request, options Options) 
 	if second.Outcome == Unchanged {
 		return first, nil
 	}
-	second.Plan.follow(first.Plan)
+	second.Plan.Follow(first.Plan)
 	return second, nil
 }
 
 // secondRound takes the counter away from a key that is wide now. Unless that is
 // confirmed, it does only what the next release needs in order to write.
-func (s *session) secondRound(ctx context.Context, request Request) (*Result, error) {
-	if !s.options.Swap {
+func (s *run) secondRound(ctx context.Context, request Request) (*Result, error) {
+	if !s.Options.Swap {
 		found, err := s.survey(ctx, request)
 		if err != nil {
 			return nil, err
@@ -94,7 +91,7 @@ func (s *session) secondRound(ctx context.Context, request Request) (*Result, er
 		if err != nil {
 			return nil, err
 		}
-		if f.DropsCounter && !p.preparesDeploy {
+		if f.DropsCounter && !p.PreparesDeploy {
 			return &Result{Paused, p}, nil
 		}
 	}
@@ -107,113 +104,113 @@ func (s *session) secondRound(ctx context.Context, request Request) (*Result, er
 }
 
 // round takes one plan as far as the options allow.
-func (s *session) round(ctx context.Context, request Request, found *survey) (result *Result, dropsCounter bool, err error) {
+func (s *run) round(ctx context.Context, request Request, found *survey) (result *Result, dropsCounter bool, err error) {
 	p, f, err := s.plan(ctx, found)
 	switch {
 	case err != nil:
 		return nil, false, err
 	case p.Refused():
-		return nil, false, &RefusedError{p}
-	case s.journal == nil && len(p.Steps) == 0:
+		return nil, false, &RefusedError{Plan: p}
+	case s.Journal == nil && len(p.Steps) == 0:
 		return &Result{Unchanged, p}, false, nil
 	}
-	s.event = Event{Steps: len(p.Steps)}
+	s.Event = Event{Steps: len(p.Steps)}
 	if f != nil {
 		dropsCounter = f.DropsCounter
 		// A plan that is one step needs no journal.
-		if s.journal == nil && len(p.Steps) > 1 {
-			if err := s.begin(ctx, newJournal(found.request, f, p)); err != nil {
+		if s.Journal == nil && len(p.Steps) > 1 {
+			if err := s.Begin(ctx, recipe.NewJournal(found.request, f, p)); err != nil {
 				return nil, false, err
 			}
 		}
-		if err := s.runPhase(ctx, Prepare, p.phase(Prepare)); err != nil {
+		if err := s.runPhase(ctx, Prepare, p.Phase(Prepare)); err != nil {
 			return nil, false, err
 		}
-		if s.options.NoSwap || p.NeedsConfirmation && !s.options.Swap {
+		if s.Options.NoSwap || p.NeedsConfirmation && !s.Options.Swap {
 			return &Result{Paused, p}, dropsCounter, nil
 		}
 		if err := s.swap(ctx, request, p); err != nil {
 			return nil, false, err
 		}
 	}
-	if s.journal != nil {
-		if err := s.runPhase(ctx, Finish, s.recipe.finish(s.journal)); err != nil {
+	if s.Journal != nil {
+		if err := s.runPhase(ctx, Finish, s.Recipe.Finish(s.Journal)); err != nil {
 			return nil, false, err
 		}
-		err = s.end(ctx, found.table)
+		err = s.End(ctx, found.table)
 	}
 	return &Result{Converted, p}, dropsCounter, err
 }
 
 // swap runs the Swap phase. Hours may have passed since the plan was made, so it
 // plans again first.
-func (s *session) swap(ctx context.Context, request Request, p *Plan) error {
-	if s.journal != nil {
+func (s *run) swap(ctx context.Context, request Request, p *Plan) error {
+	if s.Journal != nil {
 		found, err := s.survey(ctx, request)
 		if err != nil {
 			return err
 		}
-		if s.journal == nil {
+		if s.Journal == nil {
 			return fmt.Errorf("the journal of the conversion of %s has been removed", p.Table)
 		}
 		if p, _, err = s.plan(ctx, found); err != nil {
 			return err
 		}
 		if p.Refused() {
-			return &RefusedError{p}
+			return &RefusedError{Plan: p}
 		}
-		s.journal.Notes, s.journal.Done, s.journal.Position = p.notes, 0, position{}
+		s.Journal.Notes, s.Journal.Done, s.Journal.Position = p.Notes, 0, recipe.Position{}
 	}
-	if err := s.waitForReplicas(ctx); err != nil {
+	if err := s.WaitForReplicas(ctx); err != nil {
 		return err
 	}
-	return s.runPhase(ctx, Swap, p.phase(Swap))
+	return s.runPhase(ctx, Swap, p.Phase(Swap))
 }
 
 // runPhase runs the steps of a phase that are not done, and moves the journal on to the next phase.
-func (s *session) runPhase(ctx context.Context, phase Phase, steps []Step) error {
-	j := s.journal
+func (s *run) runPhase(ctx context.Context, phase Phase, steps []Step) error {
+	j := s.Journal
 	if j == nil {
-		j = &journal{Phase: phase}
+		j = &recipe.Journal{Phase: phase}
 	}
 	for i, step := range steps {
-		s.event = Event{Step: s.event.Step + 1, Steps: s.event.Steps, Title: step.Title, Phase: phase}
+		s.Event = Event{Step: s.Event.Step + 1, Steps: s.Event.Steps, Title: step.Title, Phase: phase}
 		if j.Phase != phase || i < j.Done {
 			continue
 		}
-		j.Step, j.Steps, j.Title = s.event.Step, s.event.Steps, step.Title
+		j.Step, j.Steps, j.Title = s.Event.Step, s.Event.Steps, step.Title
 		j.Swapping = phase == Swap && i == len(steps)-1
-		if err := s.save(ctx); err != nil {
+		if err := s.Save(ctx); err != nil {
 			return err
 		}
 		if err := s.runStep(ctx, step); err != nil {
-			return fmt.Errorf("step %d of %d (%s): %w", s.event.Step, s.event.Steps, step.Title, err)
+			return fmt.Errorf("step %d of %d (%s): %w", s.Event.Step, s.Event.Steps, step.Title, err)
 		}
-		j.Done, j.Position = i+1, position{}
+		j.Done, j.Position = i+1, recipe.Position{}
 	}
 	if next, ok := map[Phase]Phase{Prepare: Swap, Swap: Finish}[phase]; ok && j.Phase == phase {
 		j.Phase, j.Done, j.Swapping = next, 0, false
 	}
-	return s.save(ctx)
+	return s.Save(ctx)
 }
 
-func (s *session) runStep(ctx context.Context, step Step) error {
-	s.report(Started)
+func (s *run) runStep(ctx context.Context, step Step) error {
+	s.Report(Started)
 	err := context.Cause(ctx)
 	switch {
 	case err != nil:
-	case step.run != nil:
-		err = step.run(ctx, s)
-	case step.atomic:
-		err = s.retry(ctx, func() error {
-			return s.transaction(ctx, func() error { return s.send(ctx, step.SQL...) })
+	case step.Run != nil:
+		err = step.Run(ctx, s.Session)
+	case step.Atomic:
+		err = s.Retry(ctx, func() error {
+			return s.Transaction(ctx, func() error { return s.Send(ctx, step.SQL...) })
 		})
 	default:
-		err = s.exec(ctx, step.SQL...)
+		err = s.Exec(ctx, step.SQL...)
 	}
 	if err != nil {
 		return err
 	}
-	s.report(Ended)
+	s.Report(Ended)
 	return context.Cause(ctx)
 }

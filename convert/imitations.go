@@ -19,22 +19,22 @@ var imitations = []struct{ mark, product string }{
 }
 
 // refuseImitation returns an error if the server is not the engine whose protocol it speaks.
-func (s *session) refuseImitation(ctx context.Context) error {
-	if s.engine == engine.SQLite {
+func (s *run) refuseImitation(ctx context.Context) error {
+	if s.Engine == engine.SQLite {
 		return nil
 	}
-	said, err := s.texts(ctx, "SELECT version()")
+	said, err := s.Texts(ctx, "SELECT version()")
 	if err != nil {
 		return err
 	}
-	if s.engine != engine.Postgres {
-		comment, _ := s.texts(ctx, "SELECT @@version_comment") // not every imitation has one
+	if s.Engine != engine.Postgres {
+		comment, _ := s.Texts(ctx, "SELECT @@version_comment") // not every imitation has one
 		said = append(said, comment...)
 	}
 	text := strings.ToLower(strings.Join(said, " "))
 	for _, imitation := range imitations {
 		if strings.Contains(text, imitation.mark) {
-			return fmt.Errorf("keys cannot be converted on %s, which only speaks the protocol of %s: use its own ALTER TABLE", imitation.product, s.engine.Title)
+			return fmt.Errorf("keys cannot be converted on %s, which only speaks the protocol of %s: use its own ALTER TABLE", imitation.product, s.Engine.Title)
 		}
 	}
 	return nil

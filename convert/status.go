@@ -24,7 +24,7 @@ type Status struct {
 
 // ReadStatus returns the status of a table's conversion. It changes nothing.
 func ReadStatus(ctx context.Context, db *sql.DB, table string) (*Status, error) {
-	s, err := openSession(ctx, db, Options{})
+	s, err := openRun(ctx, db, Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func ReadStatus(ctx context.Context, db *sql.DB, table string) (*Status, error) 
 	if err != nil {
 		return nil, err
 	}
-	j := s.journal
+	j := s.Journal
 	if j == nil {
 		return &Status{Table: found.table.String(), State: "none"}, nil
 	}
@@ -44,7 +44,7 @@ func ReadStatus(ctx context.Context, db *sql.DB, table string) (*Status, error) 
 	if j.Position.Total > 0 {
 		status.Share = min(1, float64(j.Position.Done)/float64(j.Position.Total))
 	}
-	running, err := s.recipe.locked(ctx, s)
+	running, err := s.Recipe.Locked(ctx, s.Session)
 	switch {
 	case running:
 		status.State = "running"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -16,42 +16,42 @@ type survey struct {
 	database *schema.Database
 	table    schema.Name
 	// others are the journals of other tables' conversions.
-	others []*journal
+	others []*recipe.Journal
 }
 
 // survey reads the catalog, and sets s.journal if the table's conversion has begun.
-func (s *session) survey(ctx context.Context, request Request) (*survey, error) {
-	db, err := s.recipe.read(ctx, s, request)
+func (s *run) survey(ctx context.Context, request Request) (*survey, error) {
+	db, err := s.Recipe.Read(ctx, s.Session, request)
 	if err != nil {
 		return nil, fmt.Errorf("read the schema: %w", err)
 	}
-	journals, err := s.readJournals(ctx, db)
+	journals, err := s.ReadJournals(ctx, db)
 	if err != nil {
 		return nil, err
 	}
 	found := &survey{request: request, database: db}
-	table, missing := findTable(db, request.Table)
+	table, missing := recipe.FindTable(db, request.Table)
 	if missing == nil {
 		found.table = table.Name
 	}
-	s.journal = nil
+	s.Journal = nil
 	for _, j := range journals {
 		// A table that was dropped or renamed meanwhile still has its conversion to abort.
 		if j.Table == found.table || missing != nil && slices.Contains([]string{j.Table.Name, j.Table.String()}, request.Table) {
-			s.journal, found.table = j, j.Table
+			s.Journal, found.table = j, j.Table
 		} else {
 			found.others = append(found.others, j)
 		}
 	}
-	if s.journal == nil {
+	if s.Journal == nil {
 		return found, missing
 	}
 	return found, s.adopt(ctx, found)
 }
 
 // adopt takes over a conversion that an earlier run began.
-func (s *session) adopt(ctx context.Context, found *survey) error {
-	j := s.journal
+func (s *run) adopt(ctx context.Context, found *survey) error {
+	j := s.Journal
 	if to := found.request.To; to != "" && to != j.Request.To {
 		return fmt.Errorf("a conversion of %s to %s has begun: finish it with --to %[2]s, or remove it with --abort", j.Table, j.Request.To)
 	}
@@ -60,7 +60,7 @@ func (s *session) adopt(ctx context.Context, found *survey) error {
 	if j.Phase != Swap || !j.Swapping {
 		return nil
 	}
-	swapped, err := s.recipe.swapped(ctx, s, j)
+	swapped, err := s.Recipe.Swapped(ctx, s.Session, j)
 	if swapped {
 		j.Phase, j.Done, j.Swapping = Finish, 0, false
 	}
@@ -69,59 +69,69 @@ func (s *session) adopt(ctx context.Context, found *survey) error {
 
 // plan returns the plan for what a survey found. After the swap it has only the
 // steps of the Finish phase, and there is no family.
-func (s *session) plan(ctx context.Context, found *survey) (*Plan, *Family, error) {
+func (s *run) plan(ctx context.Context, found *survey) (*Plan, *recipe.Family, error) {
 	p := s.newPlan(found)
-	if s.journal != nil && s.journal.Phase == Finish {
-		p.add(s.recipe.finish(s.journal)...)
+	if s.Journal != nil && s.Journal.Phase == Finish {
+		p.Add(s.Recipe.Finish(s.Journal)...)
 		return p, nil, nil
 	}
 	if !slices.Contains([]Target{BigInt, Binary, Snowflake}, p.To) {
 		return nil, nil, fmt.Errorf("--to must be bigint, binary or snowflake, not %q", p.To)
 	}
-	f, err := FindFamily(found.database, s.engine.Keys, found.request)
+	f, err := recipe.FindFamily(found.database, s.Engine.Keys, found.request)
 	if err != nil {
 		return nil, nil, err
 	}
-	p.describe(f)
-	more, ok := s.recipe.(interface{ hasWork(*Family) bool }) // beyond the members' columns
-	if len(f.Members) > 0 || ok && more.hasWork(f) {
-		if err := s.recipe.plan(ctx, s, f, p); err != nil {
+	describe(p, f)
+	more, ok := s.Recipe.(interface{ HasWork(*recipe.Family) bool }) // beyond the members' columns
+	if len(f.Members) > 0 || ok && more.HasWork(f) {
+		if err := s.Recipe.Plan(ctx, s.Session, f, p); err != nil {
 			return nil, nil, fmt.Errorf("plan the conversion: %w", err)
 		}
 	}
-	fresh := newJournal(found.request, f, p)
+	fresh := recipe.NewJournal(found.request, f, p)
 	if len(f.Members) > 0 {
-		p.add(s.recipe.finish(fresh)...)
+		p.Add(s.Recipe.Finish(fresh)...)
 	}
-	p.checkOverlap(fresh, found.others)
+	checkOverlap(p, fresh, found.others)
 	switch {
-	case s.journal == nil:
-		err = s.scan(ctx, p)
-	case s.journal.Phase == Undo:
-		p.refuse("an abort of this conversion was interrupted: finish it with --abort")
-	case s.journal.Fingerprint != fresh.Fingerprint:
-		p.refuse("the tables or the --also columns have changed since the conversion began, so the copy is out of date: " +
+	case s.Journal == nil:
+		err = s.RunScans(ctx, p)
+	case s.Journal.Phase == Undo:
+		p.Refuse("an abort of this conversion was interrupted: finish it with --abort")
+	case s.Journal.Fingerprint != fresh.Fingerprint:
+		p.Refuse("the tables or the --also columns have changed since the conversion began, so the copy is out of date: " +
 			"remove it with --abort, and start again")
 	}
 	return p, f, err
 }
 
 // newPlan returns an empty plan, whose lists are [] in JSON and not null.
-func (s *session) newPlan(found *survey) *Plan {
+func (s *run) newPlan(found *survey) *Plan {
 	return &Plan{
-		Engine: s.engine.ID, Table: found.table.String(), To: found.request.To,
-		Columns: []PlannedColumn{}, Steps: []Step{},
+		Engine: s.Engine.ID, Table: found.table.String(), To: found.request.To,
+		Columns: []recipe.PlannedColumn{}, Steps: []Step{},
 		LookAlikes: []string{}, Obstacles: []string{}, Grants: []string{}, Warnings: []string{}, Application: []string{},
 	}
 }
 
+func checkOverlap(p *Plan, j *recipe.Journal, others []*recipe.Journal) {
+	for _, other := range others {
+		for _, table := range j.Touches {
+			if slices.Contains(other.Touches, table) {
+				p.Refuse("%s is part of the unfinished conversion of %s: finish or abort that one first", table, other.Table)
+			}
+		}
+	}
+}
+
 // describe fills in what the family says on any engine.
-func (p *Plan) describe(f *Family) {
+func describe(p *Plan, f *recipe.Family) {
 	p.Obstacles = append(p.Obstacles, f.Obstacles...)
 	p.LookAlikes = append(p.LookAlikes, f.LookAlikes...)
 	for _, m := range f.Members {
 		for _, c := range m.Changes {
-			p.Columns = append(p.Columns, PlannedColumn{m.Table.Name.String(), c.Column.Name, c.Column.Type.SQL, c.To})
+			p.Columns = append(p.Columns, recipe.PlannedColumn{Table: m.Table.Name.String(), Column: c.Column.Name, From: c.Column.Type.SQL, To: c.To})
 		}
 	}
 	if f.To != Snowflake || len(f.Members) == 0 {
@@ -138,38 +148,4 @@ func (p *Plan) describe(f *Family) {
 			"the counter would follow it, and hand out the generator's next keys.")
 	}
 	p.Application = append(p.Application, "When no writer relies on the counter, take it away with --execute --swap.")
-}
-
-func (p *Plan) checkOverlap(j *journal, others []*journal) {
-	for _, other := range others {
-		for _, table := range j.Touches {
-			if slices.Contains(other.Touches, table) {
-				p.refuse("%s is part of the unfinished conversion of %s: finish or abort that one first", table, other.Table)
-			}
-		}
-	}
-}
-
-// scan runs the plan's scans, and turns what they find into obstacles.
-func (s *session) scan(ctx context.Context, p *Plan) error {
-	for _, scan := range p.scans {
-		var values []string
-		err := s.retry(ctx, func() (err error) {
-			values, err = s.texts(ctx, scan.query)
-			return err
-		})
-		if err != nil && p.Refused() && ctx.Err() == nil {
-			continue // an obstacle, such as a missing privilege, can stop a scan
-		}
-		if err != nil {
-			return fmt.Errorf("check the rows: %w, in: %s", err, scan.query)
-		}
-		for i, value := range values {
-			values[i] = fmt.Sprintf("%.60q", value)
-		}
-		if len(values) > 0 {
-			p.refuse("%s, such as %s", scan.problem, strings.Join(values, ", "))
-		}
-	}
-	return nil
 }

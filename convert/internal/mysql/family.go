@@ -1,0 +1,208 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// The kinds of note. Each has two names: the real one, and its stand-in.
+const (
+	foreignKeyNote = "foreign key"
+	triggerNote    = "trigger"
+	checkNote      = "check"
+)
+
+// A family is a set of tables that are copied, and swapped together.
+type family struct {
+	*Recipe
+	*recipe.Family
+	tables []*member
+	// neighbours are the other tables that have a foreign key to one of them.
+	neighbours []*neighbour
+	// standIns has the stand-in for the name of each foreign key from or to the tables.
+	standIns map[string]string
+	// checkNames has the real name for each stand-in that a check is to lose.
+	checkNames map[string]string
+	// flag is the table that says whether the copies may still drift.
+	flag string
+}
+
+// A member is a member, with what its copy is made from.
+type member struct {
+	*recipe.Member
+	// name is the table's own, copy is its copy's, and old is its own after the swap.
+	name, copy, old string
+	definition      *definition
+	// triggers are the user's, in the order in which they fire.
+	triggers []trigger
+	// key identifies a row. It is nil if no index can.
+	key     *schema.Index
+	mariaDB bool
+}
+
+// A neighbour is a table outside the family that refers to it.
+type neighbour struct {
+	table *schema.Table
+	// keys are its foreign keys to the family, as they were before the conversion.
+	keys []foreignKey
+}
+
+func copyName(table string) string { return recipe.OwnName("new", table) }
+func oldName(table string) string  { return recipe.OwnName("old", table) }
+
+// load reads what the recipe needs to know of a family.
+func (r *Recipe) load(ctx context.Context, s *recipe.Session, found *recipe.Family) (*family, error) {
+	f := &family{Recipe: r, Family: found, flag: flagName(found.Table.Name.Name)}
+	for _, m := range found.Members {
+		name := m.Table.Name.Name
+		t := &member{Member: m, name: name, copy: copyName(name), old: oldName(name), key: rowKey(m.Table), mariaDB: r.mariaDB}
+		var err error
+		if t.definition, err = readDefinition(ctx, s, name); err != nil {
+			return nil, err
+		}
+		if t.triggers, err = r.readTriggers(ctx, s, name); err != nil {
+			return nil, err
+		}
+		t.triggers = slices.DeleteFunc(t.triggers, func(g trigger) bool { return recipe.Ours(g.name) })
+		f.tables = append(f.tables, t)
+	}
+	for _, table := range found.Database.Tables {
+		refers := slices.ContainsFunc(table.ForeignKeys, func(k *schema.ForeignKey) bool {
+			return k.Parent.Schema == table.Name.Schema && f.original(k.Parent.Name) != nil
+		})
+		if refers && f.table(table.Name.Name) == nil && !recipe.Ours(table.Name.Name) {
+			if err := f.loadNeighbour(ctx, s, table); err != nil {
+				return nil, err
+			}
+		}
+	}
+	f.nameStandIns()
+	return f, nil
+}
+
+func (f *family) loadNeighbour(ctx context.Context, s *recipe.Session, table *schema.Table) error {
+	d, err := readDefinition(ctx, s, table.Name.Name)
+	if err != nil {
+		return err
+	}
+	n := &neighbour{table: table}
+	for _, key := range d.foreignKeys {
+		if parent := f.original(key.parent); parent != nil && key.database == "" {
+			key.parent, key.name = parent.name, realName(s.Journal, foreignKeyNote, key.name)
+			n.keys = append(n.keys, key)
+		}
+	}
+	slices.SortFunc(n.keys, func(a, b foreignKey) int { return strings.Compare(a.name, b.name) })
+	f.neighbours = append(f.neighbours, n)
+	return nil
+}
+
+// nameStandIns numbers the stand-ins in the order of the real names, because
+// InnoDB runs the actions of a table's children in that order.
+func (f *family) nameStandIns() {
+	var names []string
+	f.eachForeignKey(func(_ schema.Name, key foreignKey) { names = append(names, key.name) })
+	slices.Sort(names)
+	f.standIns = map[string]string{}
+	for i, name := range names {
+		f.standIns[name] = recipe.OwnName(fmt.Sprintf("fk%03d", i), name)
+	}
+}
+
+func (f *family) eachForeignKey(visit func(table schema.Name, key foreignKey)) {
+	for _, t := range f.tables {
+		for _, key := range t.definition.foreignKeys {
+			visit(t.Table.Name, key)
+		}
+	}
+	for _, n := range f.neighbours {
+		for _, key := range n.keys {
+			visit(n.table.Name, key)
+		}
+	}
+}
+
+// notes returns the names to restore after the swap, and the tables to lock for it.
+func (f *family) notes() []recipe.Note {
+	var notes []recipe.Note
+	f.eachForeignKey(func(table schema.Name, key foreignKey) {
+		notes = append(notes, recipe.Note{Kind: foreignKeyNote, Table: table, Names: []string{key.name, f.standIns[key.name]}})
+	})
+	for _, t := range f.tables {
+		for _, g := range t.triggers {
+			notes = append(notes, recipe.Note{Kind: triggerNote, Table: t.Table.Name, Names: []string{g.name, g.standIn()}})
+		}
+		for _, check := range t.definition.checks {
+			if name := f.checkName(t, check); !f.mariaDB && name == checkStandIn(check.name) {
+				notes = append(notes, recipe.Note{Kind: checkNote, Table: t.Table.Name, Names: []string{check.name, name}})
+			}
+		}
+	}
+	for _, table := range f.bystanders() {
+		notes = append(notes, recipe.Note{Kind: bystanderNote, Table: schema.Name{Name: table}})
+	}
+	return notes
+}
+
+// realName returns the name that a stand-in stands for. Any other name is returned as it is.
+func realName(j *recipe.Journal, kind, name string) string {
+	if j != nil {
+		for _, n := range j.NotesOf(kind) {
+			if len(n.Names) == 2 && n.Names[1] == name {
+				return n.Names[0]
+			}
+		}
+	}
+	return name
+}
+
+func checkStandIn(name string) string { return recipe.OwnName("check", name) }
+
+// checkName returns a check's name on the copy. MySQL itself renames a check
+// that is named TABLE_chk_N along with its table.
+func (f *family) checkName(t *member, check check) string {
+	if name, ok := f.checkNames[check.name]; ok {
+		return name
+	}
+	if number, ok := strings.CutPrefix(check.name, t.name+"_chk_"); ok && number != "" {
+		return t.copy + "_chk_" + number
+	}
+	return checkStandIn(check.name)
+}
+
+// table returns the member of this name, or nil.
+func (f *family) table(name string) *member {
+	if t := f.original(name); t != nil && t.name == name {
+		return t
+	}
+	return nil
+}
+
+// original returns the member that has this name, or whose copy has, or nil.
+func (f *family) original(name string) *member {
+	for _, t := range f.tables {
+		if t.name == name || t.copy == name {
+			return t
+		}
+	}
+	return nil
+}
+
+// rowKey returns the primary key, or else a unique index that serves as one.
+func rowKey(table *schema.Table) *schema.Index {
+	for _, index := range table.Indexes {
+		unfit := slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool {
+			c := table.Column(part.Column)
+			return c == nil || c.Nullable || c.Virtual || part.Prefix > 0 || c.Type.Kind == schema.Float
+		})
+		if index.Unique && index.Method != "hash" && !unfit {
+			return index
+		}
+	}
+	return nil
+}

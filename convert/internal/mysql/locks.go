@@ -1,0 +1,94 @@
+package mysql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
+)
+
+// LimitWaits watches an attempt from a second connection. The application's
+// statements queue behind one that waits for a metadata lock, and the server's
+// own limit for that wait cannot be less than a second.
+func (r *Recipe) LimitWaits(ctx context.Context, s *recipe.Session, attempt func() error) error {
+	stop, killed := make(chan struct{}), make(chan bool, 1)
+	go func() { killed <- r.watch(ctx, s, stop) }()
+	r.stopWatching = sync.OnceFunc(func() {
+		close(stop)
+		if <-killed {
+			_ = s.Send(ctx, "DO 0") // a KILL that came too late ends this, and nothing of use
+		}
+	})
+	defer r.stopWatching()
+	return attempt()
+}
+
+// watch ends the session's statement once it has waited for Options.LockWait in
+// all, and reports whether it did. If it cannot, the server's limit applies.
+func (r *Recipe) watch(ctx context.Context, s *recipe.Session, stop <-chan struct{}) bool {
+	query := fmt.Sprintf("SELECT COUNT(*) FROM information_schema.processlist WHERE id = %d AND state LIKE 'Waiting for %%lock'", r.connection)
+	var waited time.Duration
+	for last := time.Now(); waited < s.Options.LockWait; last = time.Now() {
+		select {
+		case <-stop:
+			return false
+		case <-time.After(s.Options.LockWait / 5):
+		}
+		if waiting(ctx, s, query) {
+			waited += time.Since(last)
+		}
+	}
+	_, _ = s.Pool.ExecContext(ctx, fmt.Sprintf("KILL QUERY %d", r.connection))
+	return true
+}
+
+func waiting(ctx context.Context, s *recipe.Session, query string) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // the pool may have no second connection
+	defer cancel()
+	var waiting bool
+	return s.Pool.QueryRowContext(ctx, query).Scan(&waiting) == nil && waiting
+}
+
+// together sends statements in one packet where the driver allows it. The server
+// then runs them all, even if this process dies after the first. They may change
+// the session's settings, which are put back.
+func (r *Recipe) together(ctx context.Context, s *recipe.Session, statements ...string) error {
+	if r.packets && len(statements) > 1 {
+		statements = []string{strings.Join(statements, "\n;")} // a statement may end with a -- comment
+	}
+	err := s.Send(ctx, statements...)
+	r.stopWatching()
+	if reset := s.Send(ctx, sessionSettings); err == nil {
+		return reset
+	}
+	return err
+}
+
+// underLock runs work while no other session can use the tables. It retries.
+func (r *Recipe) underLock(ctx context.Context, s *recipe.Session, tables []string, work func() error) error {
+	lock := "LOCK TABLES " + strings.Join(mapTo(tables, quote), " WRITE, ") + " WRITE"
+	return s.Retry(ctx, func() error {
+		err := s.Send(ctx, lock)
+		r.stopWatching()
+		if err == nil {
+			err = work()
+		}
+		return errors.Join(err, s.Send(ctx, "UNLOCK TABLES"))
+	})
+}
+
+// ensure runs the statements that pending returns, with retries. Each attempt
+// asks again, because DDL is not undone when a later statement fails.
+func (r *Recipe) ensure(ctx context.Context, s *recipe.Session, pending func() ([]string, error)) error {
+	return s.Retry(ctx, func() error {
+		statements, err := pending()
+		if len(statements) == 0 || err != nil {
+			return err
+		}
+		return r.together(ctx, s, statements...)
+	})
+}

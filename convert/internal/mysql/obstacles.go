@@ -1,0 +1,209 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+func (f *family) findObstacles(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+	for _, t := range f.tables {
+		f.checkDefinition(t, p)
+		f.checkReferences(t, p)
+		for _, name := range []string{t.copy, t.old} {
+			if s.Journal == nil && f.Database.Table(schema.Name{Name: name}) != nil {
+				p.Refuse("%s exists, from another conversion of %s: finish or abort that one first", name, t.Table.Name)
+			}
+		}
+	}
+	if err := f.findGrants(ctx, s, p); err != nil {
+		return err
+	}
+	if err := f.checkServer(ctx, s, p); err != nil {
+		return err
+	}
+	return f.checkOtherDatabases(ctx, s, p)
+}
+
+func (f *family) checkDefinition(t *member, p *recipe.Plan) {
+	name := t.Table.Name
+	if !strings.EqualFold(t.Table.Storage, "InnoDB") {
+		p.Refuse("%s is a %s table, which has no transactions: make it InnoDB first", name, t.Table.Storage)
+	}
+	if t.key == nil {
+		p.Refuse("%s has no primary key to copy its rows by, or only one of floats or prefixes: add one first", name)
+	}
+	options := split(t.definition.options, ' ')
+	for _, kind := range [][2]string{{"PARTITION", "is partitioned"}, {"VERSIONING", "is system-versioned"}, {"DATA", "has a DATA DIRECTORY"}} {
+		if slices.Contains(options, kind[0]) {
+			p.Refuse("%s %s, which a copy would not keep: use ALTER TABLE", name, kind[1])
+		}
+	}
+	for _, g := range t.triggers {
+		if g.header == "" {
+			p.Refuse("the text of the trigger %s cannot be read: create it again with a plain CREATE TRIGGER", g.name)
+		}
+	}
+	for _, c := range t.Changes {
+		definition := t.definition.column(c.Column.Name)
+		if c.Column.Generated {
+			p.Refuse("%s.%s is a generated column: make it a plain one first", name, c.Column.Name)
+		} else if _, ok := retype(definition, c.To, f.DropsCounter); !ok {
+			p.Refuse("the default of %s.%s is no UUID: drop it first", name, c.Column.Name)
+		}
+		if t.toBytes(c.Column) {
+			for _, user := range t.usersOfText(c.Column) {
+				p.Refuse("%s.%s is used as text by %s: drop that first", name, c.Column.Name, user)
+			}
+		}
+	}
+}
+
+// usersOfText returns the expressions and indexes that would change their meaning
+// if a column held bytes.
+func (t *member) usersOfText(column *schema.Column) []string {
+	var users []string
+	quoted := quote(column.Name)
+	for _, check := range t.definition.checks {
+		if strings.Contains(check.rule, quoted) {
+			users = append(users, "the check "+check.name)
+		}
+	}
+	for _, c := range t.Table.Columns {
+		if slices.ContainsFunc(split(t.definition.column(c.Name), ' ')[1:], func(word string) bool {
+			return word[0] != '\'' && strings.Contains(word, quoted)
+		}) {
+			users = append(users, "an expression in the definition of "+c.Name)
+		}
+	}
+	for _, index := range t.Table.Indexes {
+		if slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool {
+			return strings.Contains(part.Expression, quoted) || part.Column == column.Name && (part.Prefix > 0 || index.Method == "fulltext")
+		}) {
+			users = append(users, "the index "+index.Name)
+		}
+	}
+	return users
+}
+
+func (f *family) checkReferences(t *member, p *recipe.Plan) {
+	if cycle := f.pathTo(t.Table, t.Table, map[*schema.Table]bool{}); cycle != nil {
+		slices.Sort(cycle)
+		p.Refuse("the foreign keys of %s form a cycle, so none can be copied first: drop one for the time of the conversion", strings.Join(cycle, " and "))
+	}
+	for _, key := range t.definition.foreignKeys {
+		if recipe.Ours(key.parent) || recipe.Ours(key.name) {
+			p.Refuse("%s is part of an unfinished conversion: finish or abort that one first", t.Table.Name)
+		}
+	}
+}
+
+// pathTo returns the tables on a way from one table to another along foreign keys,
+// or nil. A table's references to itself do not count.
+func (f *family) pathTo(from, to *schema.Table, seen map[*schema.Table]bool) []string {
+	seen[from] = true
+	for _, key := range from.ForeignKeys {
+		parent := f.Database.Table(key.Parent)
+		if parent == to && from != to {
+			return []string{from.Name.String()}
+		}
+		if parent != nil && !seen[parent] {
+			if path := f.pathTo(parent, to, seen); path != nil {
+				return append(path, from.Name.String())
+			}
+		}
+	}
+	return nil
+}
+
+func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+	var version, format, collation string
+	var logging bool
+	var appliers, replicas int
+	err := s.Conn.QueryRowContext(ctx, "SELECT VERSION(), @@log_bin, @@global.binlog_format, @@collation_database").
+		Scan(&version, &logging, &format, &collation)
+	if err != nil {
+		return err
+	}
+	// This is a query of its own, because MariaDB gives 0 for @@log_bin beside an aggregate.
+	err = s.Conn.QueryRowContext(ctx, "SELECT COALESCE(SUM(user = 'system user' AND command <> 'Daemon'), 0), "+
+		"COALESCE(SUM(command LIKE 'Binlog Dump%'), 0) FROM information_schema.processlist").Scan(&appliers, &replicas)
+	if err != nil {
+		return err
+	}
+	// Older servers can be left with half of a RENAME by a crash, or lack what the statements use.
+	if oldest := map[bool][]int{false: {8, 0, 22}, true: {10, 6, 0}}[f.mariaDB]; slices.Compare(parseVersion(version), oldest) < 0 {
+		p.Refuse("%s %s is too old: a conversion needs %d.%d.%d", s.Engine.Title, version, oldest[0], oldest[1], oldest[2])
+	}
+	_, native, err := readRows(ctx, s.Conn, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'")
+	if err != nil {
+		return err
+	}
+	if len(native) > 0 && native[0][1] != "ON" {
+		p.Refuse("innodb_native_foreign_keys is OFF, under which a cascade can change a copy and not its original: " +
+			"restart the server with that setting ON for the time of the conversion")
+	}
+	if logging && format == "STATEMENT" {
+		p.Refuse("binlog_format is STATEMENT, under which a replica's copy could differ: set it to ROW or MIXED")
+	}
+	if appliers > 0 {
+		p.Refuse("this server applies another's changes, as a replica or a member of a cluster, and those fire no triggers: " +
+			"convert on a primary that replicates from no other")
+	}
+	if replicas > len(s.Options.Replicas) {
+		p.Warn("the run pauses only for the replicas that --replica names, and this server has %d", replicas)
+	}
+	for _, t := range f.tables {
+		for _, g := range t.triggers {
+			if g.databaseCollation != collation {
+				p.Warn("the trigger %s is made again under the database's present collation, %s, and not %s", g.name, collation, g.databaseCollation)
+			}
+		}
+	}
+	return nil
+}
+
+func parseVersion(text string) []int {
+	version := make([]int, 3)
+	_, _ = fmt.Sscanf(text, "%d.%d.%d", &version[0], &version[1], &version[2])
+	return version
+}
+
+// checkOtherDatabases asks InnoDB itself for foreign keys from other databases,
+// because the catalog hides the tables that the account has no rights on.
+func (f *family) checkOtherDatabases(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+	view := map[bool]string{false: "innodb_foreign", true: "innodb_sys_foreign"}[f.mariaDB]
+	_, keys, err := readRows(ctx, s.Conn, "SELECT for_name, ref_name FROM information_schema."+view+
+		" WHERE CAST(SUBSTRING_INDEX(for_name, '/', 1) AS BINARY) <> CAST(SUBSTRING_INDEX(ref_name, '/', 1) AS BINARY)")
+	if engine.Denied(err) && p.Refused() {
+		return nil // the plan names the GRANT
+	}
+	parents := f.names()
+	if f.mariaDB { // the writers of a neighbour's children can make the RENAME fail half-way
+		parents = append(parents, mapTo(f.neighbours, func(n *neighbour) string { return n.table.Name.Name })...)
+	}
+	for _, name := range parents {
+		parent := schema.Name{Schema: f.tables[0].Table.Name.Schema, Name: name}
+		file := regexp.MustCompile("^" + filePattern(parent.Schema) + "/" + filePattern(name) + "$")
+		for _, key := range keys {
+			if file.MatchString(key[1]) {
+				p.Refuse("%s refers to %s from another database: drop that foreign key for the time of the conversion",
+					strings.Replace(key[0], "/", ".", 1), parent)
+			}
+		}
+	}
+	return err
+}
+
+var unusualCharacter = regexp.MustCompile(`\W`)
+
+// filePattern matches a name as InnoDB may spell it, with "@002d" for "-".
+func filePattern(name string) string {
+	return unusualCharacter.ReplaceAllStringFunc(name, func(c string) string { return "(?:" + regexp.QuoteMeta(c) + "|@..|@....)" })
+}

@@ -1,0 +1,164 @@
+package mysql
+
+// Equal rows do not make an equal table. So the server's own description of each
+// copy is compared with that of its original, once it is built and again at the swap.
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// MySQL starts to show a column's character set, beside its collation, after some ALTERs.
+var redundantCharset = regexp.MustCompile(` CHARACTER SET \w+( COLLATE )`)
+
+// shape returns a table's checks without their names, its columns, its indexes and its options.
+func (d *definition) shape() []string {
+	shape := mapTo(d.checks, func(c check) string { return c.rule })
+	slices.Sort(shape)
+	for _, item := range d.items {
+		shape = append(shape, redundantCharset.ReplaceAllString(item, "$1"))
+	}
+	return append(shape, d.options)
+}
+
+// convertedShape returns the shape of a member or of its copy, without what the change
+// of type alters in both. For the member it has the new types, so the two must be equal.
+func (f *family) convertedShape(t *member, d *definition) []string {
+	converted := *d
+	converted.items = slices.Clone(d.items)
+	for _, c := range t.Changes {
+		i := slices.Index(d.items, d.column(c.Column.Name))
+		if i < 0 {
+			continue
+		}
+		words := split(d.items[i], ' ')
+		if d == t.definition {
+			words[1], _, _ = strings.Cut(c.To, " ")
+			words = slices.DeleteFunc(words, func(word string) bool { return word == "AUTO_INCREMENT" && f.DropsCounter })
+		}
+		if t.toBytes(c.Column) {
+			words = withoutText(words, c.Column)
+		} else {
+			words[1], _, _ = strings.Cut(words[1], "(") // the display width goes with the type
+		}
+		converted.items[i] = strings.Join(words, " ")
+	}
+	// The servers sort the indexes afresh, and their order means nothing.
+	if first := slices.IndexFunc(d.items, func(item string) bool { return item[0] != '`' }); first >= 0 {
+		slices.Sort(converted.items[first:])
+	}
+	return converted.shape()
+}
+
+// withoutText returns the words of a column without its character set, its collation and the value of its default.
+func withoutText(words []string, original *schema.Column) []string {
+	if i := slices.Index(words, "DEFAULT"); i >= 0 && words[i+1] == "NULL" && hidesNullDefault(original) {
+		words = slices.Delete(words, i, i+2)
+	}
+	for _, clause := range []struct {
+		word     string
+		from, to int
+	}{{"CHARACTER", 0, 3}, {"COLLATE", 0, 2}, {"DEFAULT", 1, 2}} {
+		if i := slices.Index(words, clause.word); i >= 0 && i+clause.to <= len(words) && words[i+1] != "NULL" {
+			words = slices.Delete(words, i+clause.from, i+clause.to)
+		}
+	}
+	return words
+}
+
+// hidesNullDefault reports whether MySQL leaves DEFAULT NULL out of a column's definition, as it does for TEXT.
+func hidesNullDefault(c *schema.Column) bool { return strings.HasSuffix(c.Type.SQL, "text") }
+
+// To InnoDB these actions are the same as none, and the servers do not always show them.
+var defaultAction = regexp.MustCompile(` ON (DELETE|UPDATE) (RESTRICT|NO ACTION)\b`)
+
+func describeKeys(keys []foreignKey) []string {
+	described := mapTo(keys, func(key foreignKey) string {
+		key.rest = defaultAction.ReplaceAllString(key.rest, "")
+		return strings.TrimPrefix(key.as(key.name, key.parent), "ADD ")
+	})
+	slices.Sort(described)
+	return described
+}
+
+// toCopies returns foreign keys as they are until the swap: under their stand-ins, and to the copies.
+func (f *family) toCopies(keys []foreignKey) []foreignKey {
+	keys = slices.Clone(keys)
+	for i, key := range keys {
+		keys[i].name = f.standIns[key.name]
+		if member := f.table(key.parent); member != nil && key.database == "" {
+			keys[i].parent = member.copy
+		}
+	}
+	return keys
+}
+
+// checkShapes makes sure that each copy has its original's columns, indexes, checks and options.
+func (f *family) checkShapes(ctx context.Context, s *recipe.Session) error {
+	for _, t := range f.tables {
+		d, err := readDefinition(ctx, s, t.copy)
+		if err != nil {
+			return err
+		}
+		if err := checkSame(t.name, f.convertedShape(t, t.definition), f.convertedShape(t, d)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkAttached makes sure that the copies have their originals' foreign keys and
+// triggers, and that the neighbours refer to them as they did to the originals.
+func (f *family) checkAttached(ctx context.Context, s *recipe.Session) error {
+	for _, t := range f.tables {
+		d, err := readDefinition(ctx, s, t.copy)
+		if err != nil {
+			return err
+		}
+		standIns, err := f.readTriggers(ctx, s, t.copy)
+		if err != nil {
+			return err
+		}
+		want, got := describeKeys(f.toCopies(t.definition.foreignKeys)), describeKeys(d.foreignKeys)
+		for _, g := range t.triggers {
+			want = append(want, g.describe())
+		}
+		for _, g := range standIns {
+			g.name = realName(s.Journal, triggerNote, g.name)
+			g.header, g.body, _ = g.realText()
+			got = append(got, g.describe())
+		}
+		if err := checkSame(t.name, want, got); err != nil {
+			return err
+		}
+	}
+	for _, n := range f.neighbours {
+		d, err := readDefinition(ctx, s, n.table.Name.Name)
+		if err != nil {
+			return err
+		}
+		keys := slices.DeleteFunc(d.foreignKeys, func(key foreignKey) bool { return key.database != "" || f.original(key.parent) == nil })
+		if err := checkSame(n.table.Name.Name, describeKeys(f.toCopies(n.keys)), describeKeys(keys)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe returns all that decides what a trigger does, but the database's collation, which the plan warns of.
+func (g trigger) describe() string {
+	return strings.Join([]string{g.name, g.timing, g.event, g.account, g.mode, g.charset, g.collation, g.header, g.body}, " ")
+}
+
+func checkSame(table string, want, got []string) error {
+	if err := recipe.SameDefinition(table, want, got); err != nil {
+		return fmt.Errorf("%w: %s", err, startAgain)
+	}
+	return nil
+}

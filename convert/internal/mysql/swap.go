@@ -1,0 +1,100 @@
+package mysql
+
+import (
+	"context"
+	"math/big"
+	"slices"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+func (f *family) swapSteps() []recipe.Step {
+	steps := []recipe.Step{
+		{Phase: recipe.Swap, Title: "Prove each copy equal to its original",
+			SQL: append(forbidDrift(f.flag), f.comparisons()...), Run: f.prove},
+		{Phase: recipe.Swap, Title: "Wait for the transactions that began before the proof",
+			SQL: []string{transactions}, Run: outlastSnapshots},
+	}
+	for _, t := range f.tables {
+		if len(t.triggers) > 0 {
+			steps = append(steps, f.standInStep(t))
+		}
+		if !f.DropsCounter && slices.ContainsFunc(t.Table.Columns, func(c *schema.Column) bool { return c.Counter != nil }) {
+			steps = append(steps, f.counterStep(t))
+		}
+	}
+	for _, n := range f.neighbours {
+		steps = append(steps, f.repointStep(n))
+	}
+	return append(steps, f.renameStep())
+}
+
+// counterStep carries AUTO_INCREMENT over, so that no deleted row's key is used again.
+func (f *family) counterStep(t *member) recipe.Step {
+	set := func(next string) string { return alter(t.copy, "AUTO_INCREMENT = "+next, "ALGORITHM=INPLACE") }
+	return recipe.Step{Phase: recipe.Swap, Title: "Carry over the counter of " + t.name, SQL: []string{set("<the original's>")},
+		Run: func(ctx context.Context, s *recipe.Session) error {
+			var next *big.Int
+			behind := func() (err error) {
+				next, err = counterAhead(ctx, s, t)
+				return err
+			}
+			if err := s.Retry(ctx, behind); next == nil || err != nil {
+				return err
+			}
+			return f.underLock(ctx, s, []string{t.name, t.copy}, func() error {
+				if err := behind(); next == nil || err != nil {
+					return err
+				}
+				return s.Send(ctx, set(next.String()))
+			})
+		}}
+}
+
+// counterAhead returns the original's counter, or nil if the copy's has reached it.
+func counterAhead(ctx context.Context, s *recipe.Session, t *member) (*big.Int, error) {
+	var counters [2]big.Int
+	for i, table := range []string{t.name, t.copy} {
+		d, err := readDefinition(ctx, s, table)
+		if err != nil {
+			return nil, err
+		}
+		counters[i].SetString("0"+d.counter, 10)
+	}
+	if counters[0].Cmp(&counters[1]) <= 0 {
+		return nil, nil
+	}
+	return &counters[0], nil
+}
+
+// repointStep makes a neighbour refer to the copies. A foreign key follows its
+// parent through a rename, so it would otherwise end up on the old table.
+func (f *family) repointStep(n *neighbour) recipe.Step {
+	name := n.table.Name.Name
+	var clauses []string
+	for i, key := range f.toCopies(n.keys) {
+		clauses = append(clauses, "DROP FOREIGN KEY "+quote(n.keys[i].name), key.as(key.name, key.parent))
+	}
+	var statements []string
+	if keep := keepIndexes(n.table); len(keep) > 0 {
+		statements = append(statements, alter(name, append(keep, inPlace)...))
+	}
+	statements = append(statements, alter(name, append(clauses, inPlace)...))
+	return recipe.Step{Phase: recipe.Swap, Title: "Point the foreign keys of " + name + " at the copies", SQL: statements,
+		Run: func(ctx context.Context, s *recipe.Session) error {
+			return f.ensure(ctx, s, func() ([]string, error) {
+				d, err := readDefinition(ctx, s, name)
+				if err != nil || d.hasForeignKey(f.standIns[n.keys[0].name]) {
+					return nil, err
+				}
+				return statements, nil
+			})
+		}}
+}
+
+// readChildren returns the tables of this database that have a foreign key to a table.
+func readChildren(ctx context.Context, s *recipe.Session, table string) ([]string, error) {
+	return s.Texts(ctx, "SELECT DISTINCT table_name FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE() "+
+		"AND unique_constraint_schema = DATABASE() AND CAST(referenced_table_name AS BINARY) = "+hexText(table))
+}

@@ -1,0 +1,93 @@
+package recipe
+
+import (
+	"database/sql"
+	"time"
+)
+
+// A Target is what a key is converted to.
+type Target string
+
+// The targets.
+const (
+	// BigInt widens an integer key, its counter and its references to 64 bits.
+	BigInt Target = "bigint"
+	// Binary stores text UUIDs in 16 bytes.
+	Binary Target = "binary"
+	// Snowflake takes two rounds. The first is BigInt. The second takes the
+	// counter away, once writers bring their own keys.
+	Snowflake Target = "snowflake"
+)
+
+// A Request says what to convert. Names are as the user typed them.
+type Request struct {
+	// Table is TABLE or SCHEMA.TABLE.
+	Table string `json:"table"`
+	To    Target `json:"to"`
+	// Also lists columns that refer to the key without a foreign key, each as
+	// TABLE.COLUMN or SCHEMA.TABLE.COLUMN.
+	Also []string `json:"also,omitempty"`
+}
+
+// Options say how to run a conversion. The zero value has the defaults.
+type Options struct {
+	// NoSwap stops before the swap, and leaves the copy in step with the original.
+	NoSwap bool
+	// Swap confirms a swap that an unchanged application would not survive.
+	Swap bool
+	// LockWait is how long one attempt may wait for a lock. The application's
+	// statements queue behind it for that long. The default is 100 ms.
+	LockWait time.Duration
+	// Patience is how long to keep trying for a lock. The default is 10 minutes.
+	Patience time.Duration
+	// BatchTime is how long one batch should take. The default is 50 ms.
+	BatchTime time.Duration
+	// MaxLag is how far a replica may fall behind before the copy pauses. The
+	// default is 5 s.
+	MaxLag time.Duration
+	// Replicas are asked for their lag, where the primary does not know it.
+	Replicas []*sql.DB
+	// Observe, if set, is told of progress. The run waits for it to return.
+	Observe func(Event)
+}
+
+func (o Options) WithDefaults() Options {
+	orDefault := func(d *time.Duration, value time.Duration) {
+		if *d <= 0 {
+			*d = value
+		}
+	}
+	orDefault(&o.LockWait, 100*time.Millisecond)
+	orDefault(&o.Patience, 10*time.Minute)
+	orDefault(&o.BatchTime, 50*time.Millisecond)
+	orDefault(&o.MaxLag, 5*time.Second)
+	if o.Observe == nil {
+		o.Observe = func(Event) {}
+	}
+	return o
+}
+
+// An Event reports progress within one step.
+type Event struct {
+	Kind EventKind
+	// Step counts from 1 to Steps.
+	Step, Steps int
+	Title       string
+	Phase       Phase
+	// Done and Total are the work of a step that runs in batches, in any unit.
+	// Total is an estimate.
+	Done, Total int64
+	// Reason says what the step is waiting for.
+	Reason string
+}
+
+// An EventKind says what an [Event] reports.
+type EventKind int
+
+// The kinds of event.
+const (
+	Started  EventKind = iota // the step is about to begin
+	Advanced                  // a batch has committed
+	Waiting                   // the step is held up
+	Ended                     // the step's work is done, and the journal does not say so yet
+)

@@ -1,0 +1,81 @@
+// Package sqlite is the recipe for SQLite.
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// Recipe converts in one transaction, which builds each table anew. SQLite's own
+// write lock keeps a second run out, and its own journal undoes an interrupted
+// one. So there is never anything to resume, finish or abort.
+type Recipe struct {
+	// version is the schema's, from before it was read.
+	version []string
+}
+
+func (lite *Recipe) Read(ctx context.Context, s *recipe.Session, request recipe.Request) (db *schema.Database, err error) {
+	if lite.version, err = s.Texts(ctx, "PRAGMA schema_version"); err != nil {
+		return nil, err
+	}
+	db, err = s.Engine.ReadSchema(ctx, s.Conn, engine.Scope{Sizes: true})
+	if err != nil {
+		return nil, err
+	}
+	// A column with no type, or with one such as "uuid", holds whatever the key does.
+	for _, t := range db.Tables {
+		for _, c := range t.Columns {
+			switch {
+			case c.Type.SQL != "" && c.Type.Kind != schema.Other:
+			case request.To == recipe.Binary:
+				c.Type.Kind = schema.Text
+			case c.Type.SQL == "":
+				c.Type.Kind, c.Type.Bytes = schema.Integer, 8
+			}
+		}
+	}
+	return db, nil
+}
+
+// Configure keeps a rename from rewriting references to the table, and a drop from cascading.
+func (*Recipe) Configure(ctx context.Context, s *recipe.Session) error {
+	return s.Send(ctx, "PRAGMA foreign_keys = OFF", "PRAGMA legacy_alter_table = ON")
+}
+
+// SQLite's result codes. The low byte of one says its kind.
+const (
+	codeBusy        = 5
+	codeConstraint  = 19
+	codeBrokenCheck = 1<<8 | codeConstraint
+)
+
+// resultCode returns an error's result code, or 0.
+func resultCode(err error) int {
+	var failure interface{ Code() int }
+	if errors.As(err, &failure) {
+		return failure.Code()
+	}
+	return 0
+}
+
+func (*Recipe) Busy(err error) bool { return resultCode(err)&0xff == codeBusy }
+
+func (*Recipe) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() error) error {
+	return attempt()
+}
+func (*Recipe) TryLock(context.Context, *recipe.Session) (bool, error)      { return true, nil }
+func (*Recipe) Locked(context.Context, *recipe.Session) (bool, error)       { return false, nil }
+func (*Recipe) Lag(context.Context, *recipe.Session) (time.Duration, error) { return 0, nil }
+func (*Recipe) LongText() string                                            { return "text" }
+func (*Recipe) Swapped(context.Context, *recipe.Session, *recipe.Journal) (bool, error) {
+	return false, nil
+}
+func (*Recipe) Finish(*recipe.Journal) []recipe.Step { return nil }
+func (*Recipe) Undo(context.Context, *recipe.Session, *recipe.Journal) ([]recipe.Step, error) {
+	return nil, nil
+}
