@@ -19,32 +19,31 @@ type row struct {
 
 // queryRows runs a query and returns all its rows.
 func queryRows(ctx context.Context, q Querier, query string, args ...any) ([]row, error) {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	names, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	positions := make(map[string]int, len(names))
-	for i, name := range names {
-		positions[name] = i
-	}
 	var all []row
-	targets := make([]any, len(names))
-	for rows.Next() {
-		values := make([]sql.NullString, len(names))
+	positions := map[string]int{}
+	var targets []any
+	err := EachRow(ctx, q, query, args, func(rows *sql.Rows) error {
+		if targets == nil {
+			names, err := rows.Columns()
+			if err != nil {
+				return err
+			}
+			for i, name := range names {
+				positions[name] = i
+			}
+			targets = make([]any, len(names))
+		}
+		values := make([]sql.NullString, len(targets))
 		for i := range values {
 			targets[i] = &values[i]
 		}
-		if err := rows.Scan(targets...); err != nil {
-			return nil, err
-		}
 		all = append(all, row{positions, values})
+		return rows.Scan(targets...)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return all, rows.Err()
+	return all, nil
 }
 
 // queryValue runs a query that yields one value.
@@ -90,4 +89,29 @@ func (r row) big(column string) *big.Int {
 // name reads the two columns prefix_schema and prefix_name.
 func (r row) name(prefix string) schema.Name {
 	return schema.Name{Schema: r.text(prefix + "_schema"), Name: r.text(prefix + "_name")}
+}
+
+// A TextRow is a row of a statement whose columns differ among servers, such as SHOW.
+type TextRow struct{ row row }
+
+// TextRows runs a statement and returns all its rows.
+func TextRows(ctx context.Context, q Querier, statement string, args ...any) ([]TextRow, error) {
+	rows, err := queryRows(ctx, q, statement, args...)
+	texts := make([]TextRow, len(rows))
+	for i, r := range rows {
+		texts[i] = TextRow{r}
+	}
+	return texts, err
+}
+
+// Text returns the value of a column. It is empty if that is NULL or absent.
+func (r TextRow) Text(column string) string { return r.row.text(column) }
+
+// Texts returns all the values, in order.
+func (r TextRow) Texts() []string {
+	texts := make([]string, len(r.row.values))
+	for i, value := range r.row.values {
+		texts[i] = value.String
+	}
+	return texts
 }
