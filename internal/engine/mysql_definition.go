@@ -4,12 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// A mysqlDefinition is the text of SHOW CREATE TABLE, which has a line for each column.
+// A mysqlDefinition is the text of SHOW CREATE TABLE.
 type mysqlDefinition string
 
 // readDefinition shows the table as it is. MySQL's information_schema, and SHOW
@@ -34,17 +36,24 @@ type mysqlColumnLine struct {
 	attributes string // the rest, with its leading space
 }
 
-var columnLine = regexp.MustCompile("(?m)^  (`(?:[^`]|``)+`|\"(?:[^\"]|\"\")+\"|\\S+) ([a-z]+)(\\(\\d+\\))?( .*?)?,?$")
-
 func (d mysqlDefinition) column(name string) (line mysqlColumnLine, found bool) {
-	for _, match := range columnLine.FindAllStringSubmatch(string(d), -1) {
-		shown := match[1]
-		if quote := shown[:1]; quote == "`" || quote == `"` {
-			shown = strings.ReplaceAll(shown[1:len(shown)-1], quote+quote, quote)
+	const shown = sqltext.MySQL | sqltext.ANSIQuotes // the server puts no string in double quotes
+	statement := shown.Outline(string(d))
+	body := slices.IndexFunc(statement, sqltext.Token.IsGroup)
+	if body < 0 {
+		return line, false
+	}
+	for _, item := range shown.Split(statement[body].Inside(), ",") {
+		words := shown.Outline(item)
+		// A type is in lower case, unlike the second word of PRIMARY KEY.
+		if len(words) < 2 || !strings.EqualFold(words[0].Name(), name) || words[1].Text != strings.ToLower(words[1].Text) {
+			continue
 		}
-		if strings.EqualFold(shown, name) {
-			return mysqlColumnLine{match[2], match[3], match[4]}, true
+		line.typeName, line.attributes = words[1].Text, item[words[1].End():]
+		if len(words) > 2 && words[2].IsGroup() {
+			line.size, line.attributes = words[2].Text, item[words[2].End():]
 		}
+		return line, true
 	}
 	return line, false
 }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -32,26 +33,19 @@ func (e *Engine) QuoteList(names []string) string {
 }
 
 // Bind rewrites the ? placeholders of one of our own statements for the engine.
-// A question mark in a quoted name or in a string stays as it is.
+// A question mark in a quoted name, a string or a comment stays as it is.
 func (e *Engine) Bind(query string) string {
 	if !e.numbered {
 		return query
 	}
 	var bound strings.Builder
-	var openQuote byte // 0 outside quotes
 	placeholders := 0
-	for _, c := range []byte(query) {
-		switch {
-		case c == openQuote:
-			openQuote = 0
-		case openQuote == 0 && (c == '"' || c == '\''):
-			openQuote = c
-		case openQuote == 0 && c == '?':
+	for t := range sqltext.Postgres.Lex(query) {
+		if t.Is("?") {
 			placeholders++
-			bound.WriteString("$" + strconv.Itoa(placeholders))
-			continue
+			t.Text = "$" + strconv.Itoa(placeholders)
 		}
-		bound.WriteByte(c)
+		bound.WriteString(t.Text)
 	}
 	return bound.String()
 }

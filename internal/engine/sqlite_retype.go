@@ -4,27 +4,27 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
 // RetypeSQLite returns a CREATE TABLE statement in which one column, counted
 // from 0, has another type. The rest of the text stays as it is. The new type
 // may end in a constraint, such as NOT NULL. It reports false if there is no such column.
 func RetypeSQLite(create string, column int, newType string) (string, bool) {
-	statement := tokenize(create)
-	_, items := firstList(statement)
+	items := firstList(sqltext.SQLite.Outline(create))
 	if column >= len(items) {
 		return "", false
 	}
-	offset := statement[slices.IndexFunc(statement, token.isGroup)].start + 1
 	name, rest := items[column][0], items[column][1:]
 	constraints := []string{"CONSTRAINT", "PRIMARY", "NOT", "NULL", "UNIQUE", "CHECK", "DEFAULT", "COLLATE", "REFERENCES", "GENERATED", "AS"}
-	if at := slices.IndexFunc(rest, func(t token) bool { return slices.ContainsFunc(constraints, t.is) }); at >= 0 {
+	if at := slices.IndexFunc(rest, func(t sqltext.Token) bool { return t.Is(constraints...) }); at >= 0 {
 		rest = rest[:at]
 	}
 	if len(rest) == 0 {
-		return between(create[:offset+name.end]+" ", newType, create[offset+name.end:]), true
+		return between(create[:name.End()]+" ", newType, create[name.End():]), true
 	}
-	return between(create[:offset+rest[0].start], newType, create[offset+rest[len(rest)-1].end:]), true
+	return between(create[:rest[0].Start], newType, create[rest[len(rest)-1].End():]), true
 }
 
 var oneWord = regexp.MustCompile(`^[\w$[:^ascii:]]+$`)
@@ -44,22 +44,19 @@ func between(before, middle, after string) string {
 // ExtendSQLite returns a CREATE TABLE statement with one more column or
 // constraint, after the given number of columns. It reports false if there are fewer.
 func ExtendSQLite(create string, columns int, item string) (string, bool) {
-	statement := tokenize(create)
-	_, items := firstList(statement)
+	items := firstList(sqltext.SQLite.Outline(create))
 	if columns < 1 || columns > len(items) {
 		return "", false
 	}
 	last := items[columns-1]
-	at := statement[slices.IndexFunc(statement, token.isGroup)].start + 1 + last[len(last)-1].end
+	at := last[len(last)-1].End()
 	return create[:at] + ", " + item + create[at:], true
 }
 
 // WithoutAutoIncrement returns one of SQLite's CREATE TABLE statements without that keyword.
 func WithoutAutoIncrement(create string) string {
-	for _, at := range sqliteToken.FindAllStringIndex(create, -1) {
-		if strings.EqualFold(create[at[0]:at[1]], "AUTOINCREMENT") {
-			return strings.TrimRight(create[:at[0]], " ") + create[at[1]:]
-		}
+	if word, found := autoIncrementIn(create); found {
+		return strings.TrimRight(create[:word.Start], " ") + create[word.End():]
 	}
 	return create
 }

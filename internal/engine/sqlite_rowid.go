@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 	"strings"
+
+	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
 // A RowIDQuestion asks whether a definition of SQLite's may rely on one table's rowid.
@@ -20,12 +22,12 @@ type words []string
 
 func splitWords(sql string) words {
 	var all words
-	for _, text := range sqliteToken.FindAllString(sql, -1) {
-		if word := strings.ToLower(token{text: text}.name()); text[0] == '\'' {
-			all = append(all, "'"+word)
-		} else if !strings.HasPrefix(text, "--") && !strings.HasPrefix(text, "/*") {
-			all = append(all, word)
+	for t := range sqltext.SQLite.Code(sql) {
+		word := strings.ToLower(t.Name())
+		if t.Kind == sqltext.String {
+			word = "'" + word
 		}
+		all = append(all, word)
 	}
 	return all
 }

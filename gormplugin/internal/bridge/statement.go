@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
 // A token is a word, a quoted name, a string or a sign.
@@ -33,18 +35,14 @@ type statement struct {
 	tables       []table
 }
 
-var tokenText = regexp.MustCompile("(?s)`(?:[^`]|``)*`" + `|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|/\*.*?\*/|(?:--\s|#)[^\n]*|[\w$\x{80}-\x{10FFFF}]+|[<>=!]+|\S`)
-
 func parse(query string) *statement {
 	s := new(statement)
 	open, scope := -1, -1
-	for _, span := range tokenText.FindAllStringIndex(query, -1) {
-		text, i := query[span[0]:span[1]], len(s.tokens)
+	for t := range sqltext.MySQL.Code(query) {
+		text, i := t.Text, len(s.tokens)
 		switch {
-		case strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "--") || text[0] == '#':
-			continue
 		case text == ")" && open >= 0:
-			s.tokens = append(s.tokens, token{text, span[0], open, scope})
+			s.tokens = append(s.tokens, token{text, t.Start, open, scope})
 			open, scope = s.tokens[open].open, s.tokens[open].scope
 			continue
 		case strings.EqualFold(text, "SELECT"):
@@ -54,7 +52,7 @@ func parse(query string) *statement {
 		case text == "?":
 			s.placeholders = append(s.placeholders, i)
 		}
-		s.tokens = append(s.tokens, token{text, span[0], open, scope})
+		s.tokens = append(s.tokens, token{text, t.Start, open, scope})
 		if text == "(" {
 			open = i
 		}
