@@ -1,6 +1,7 @@
 package gormplugin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/keytype"
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"
@@ -166,8 +166,7 @@ func openRegistry(db *gorm.DB, namespace string) (*watchedRegistry, error) {
 	if err != nil {
 		return nil, err
 	}
-	namespace, err = lease.Namespace(namespace)
-	return &watchedRegistry{Registry: registry, pool: pool, namespace: namespace}, err
+	return &watchedRegistry{Registry: registry, pool: pool, namespace: cmp.Or(namespace, "default")}, nil
 }
 
 // Snowflake returns the generator that [Config.Lease] started, for its health,

@@ -15,7 +15,6 @@ import (
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/gormkey"
-	"github.com/keywright/keywright/internal/neighbour"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 )
@@ -37,14 +36,14 @@ type watchedRegistry struct {
 	*sqlregistry.Registry
 	pool      *sql.DB
 	namespace string
-	holding   atomic.Pointer[neighbour.Holding]
+	holding   atomic.Pointer[nodeHolding]
 	answers   sync.Map // from place to *answer
 }
 
 func (w *watchedRegistry) Acquire(ctx context.Context, c keys.Claim) (keys.Lease, error) {
 	l, err := w.Registry.Acquire(ctx, c)
 	if err == nil {
-		w.holding.Store(&neighbour.Holding{Namespace: w.namespace, Layout: c.Layout.String(), Node: l.Node, Token: l.Token})
+		w.holding.Store(&nodeHolding{Namespace: w.namespace, Layout: c.Layout.String(), Node: l.Node, Token: l.Token})
 	}
 	return l, err
 }
@@ -57,7 +56,7 @@ type place struct {
 
 // An answer says whether a holding has a rival in some place.
 type answer struct {
-	holding *neighbour.Holding
+	holding *nodeHolding
 	rival   string
 	expires time.Time
 }
@@ -91,7 +90,7 @@ func lacksKey(column *gormkey.Column, rows gormkey.Rows) bool {
 	return false
 }
 
-func rivalError(table string, h *neighbour.Holding, rival string) error {
+func rivalError(table string, h *nodeHolding, rival string) error {
 	return fmt.Errorf("%w: %s is in a database with a Keywright registry of its own, where %s holds node %d, "+
 		"as this process does in another registry, so their keys could collide; "+
 		"lease from that database, by passing a generator from sqlregistry as Config.Snowflake or in Config.Generators",
@@ -128,7 +127,7 @@ func (w *watchedRegistry) answerFor(stmt *gorm.Statement, at place) *answer {
 		defer cancel()
 	}
 	// The pool is asked, and not the caller's transaction, whose snapshot and locks a read would change.
-	if finding, err := neighbour.Look(ctx, e, at.pool, at.schema, *holding); err == nil {
+	if finding, err := lookForRival(ctx, e, at.pool, at.schema, *holding); err == nil {
 		next.rival = finding.Rival
 		if !finding.Separate {
 			next.expires = now.Add(trustOtherwise)
@@ -161,7 +160,7 @@ func (p *Plugin) rival(session *gorm.DB, e *engine.Engine, s *schema.Schema) err
 	for _, g := range p.model(s).generated {
 		if source, isLeased := g.source.(guardedSource); isLeased {
 			stmt, holding := session.Statement, source.registry.holding.Load()
-			finding, err := neighbour.Look(stmt.Context, e, stmt.ConnPool, target.SplitName(s.Table).Schema, *holding)
+			finding, err := lookForRival(stmt.Context, e, stmt.ConnPool, target.SplitName(s.Table).Schema, *holding)
 			if err == nil && finding.Rival != "" {
 				return rivalError(s.Table, holding, finding.Rival)
 			}

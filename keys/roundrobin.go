@@ -25,9 +25,7 @@ const (
 // different offsets, or Snowflakes of one layout on different nodes. This is not
 // checked. Keys rise per member and not overall; one Fill uses one member. The
 // caller closes the members.
-//
-// The generator is a [*Rotation], which has Health and Stats.
-func RoundRobin[K any](members ...Generator[K]) (Generator[K], error) {
+func RoundRobin[K any](members ...Generator[K]) (*Rotation[K], error) {
 	if len(members) == 0 || slices.Contains(members, nil) {
 		return nil, errors.New("keys: RoundRobin needs at least one member, and none may be nil")
 	}
@@ -39,10 +37,7 @@ func RoundRobin[K any](members ...Generator[K]) (Generator[K], error) {
 }
 
 // A Rotation is the generator that [RoundRobin] returns. Its zero value is not
-// usable. To reach Health and Stats, assert the type:
-//
-//	g, err := keys.RoundRobin[int64](a, b)
-//	rotation := g.(*keys.Rotation[int64])
+// usable.
 type Rotation[K any] struct {
 	members []member[K]
 	start   time.Time

@@ -40,7 +40,7 @@ func (m *flakyMember) Fill(ctx context.Context, dst []string) error {
 }
 
 // inRoundRobin runs a test on the members a, b and c, under a fake clock.
-func inRoundRobin(t *testing.T, test func(t *testing.T, g keys.Generator[string], a, b, c *flakyMember)) {
+func inRoundRobin(t *testing.T, test func(t *testing.T, g *keys.Rotation[string], a, b, c *flakyMember)) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b, c := &flakyMember{name: "a"}, &flakyMember{name: "b"}, &flakyMember{name: "c"}
 		g, err := keys.RoundRobin(a, b, c)
@@ -51,7 +51,7 @@ func inRoundRobin(t *testing.T, test func(t *testing.T, g keys.Generator[string]
 	})
 }
 
-func wantTurns(ctx context.Context, t *testing.T, g keys.Generator[string], want string) {
+func wantTurns(ctx context.Context, t *testing.T, g *keys.Rotation[string], want string) {
 	t.Helper()
 	var got string
 	for range want {
@@ -67,7 +67,7 @@ func wantTurns(ctx context.Context, t *testing.T, g keys.Generator[string], want
 }
 
 func TestRoundRobinRestsAFailingMemberAndTakesItBack(t *testing.T) {
-	inRoundRobin(t, func(t *testing.T, g keys.Generator[string], _, b, _ *flakyMember) {
+	inRoundRobin(t, func(t *testing.T, g *keys.Rotation[string], _, b, _ *flakyMember) {
 		b.down = errors.New("down")
 		wantTurns(t.Context(), t, g, "accacc")
 		if b.calls != 1 {
@@ -80,7 +80,7 @@ func TestRoundRobinRestsAFailingMemberAndTakesItBack(t *testing.T) {
 }
 
 func TestRoundRobinAsksRestingMembersLast(t *testing.T) {
-	inRoundRobin(t, func(t *testing.T, g keys.Generator[string], a, b, c *flakyMember) {
+	inRoundRobin(t, func(t *testing.T, g *keys.Rotation[string], a, b, c *flakyMember) {
 		a.down, b.down, c.down = keys.ErrClosed, keys.ErrUnavailable, keys.ErrUnavailable
 		batch := make([]string, 2)
 		if err := g.Fill(t.Context(), batch); !errors.Is(err, keys.ErrClosed) || !errors.Is(err, keys.ErrUnavailable) {
@@ -94,7 +94,7 @@ func TestRoundRobinAsksRestingMembersLast(t *testing.T) {
 }
 
 func TestRoundRobinPassesAHungMemberWithinTheDeadline(t *testing.T) {
-	inRoundRobin(t, func(t *testing.T, g keys.Generator[string], a, _, _ *flakyMember) {
+	inRoundRobin(t, func(t *testing.T, g *keys.Rotation[string], a, _, _ *flakyMember) {
 		a.hung = true
 		ctx, cancel := context.WithTimeout(t.Context(), 900*time.Millisecond)
 		defer cancel()
@@ -108,7 +108,7 @@ func TestRoundRobinPassesAHungMemberWithinTheDeadline(t *testing.T) {
 }
 
 func TestRoundRobinBlamesNoMemberForACancelledCall(t *testing.T) {
-	inRoundRobin(t, func(t *testing.T, g keys.Generator[string], a, _, _ *flakyMember) {
+	inRoundRobin(t, func(t *testing.T, g *keys.Rotation[string], a, _, _ *flakyMember) {
 		a.hung = true
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
@@ -129,20 +129,19 @@ func TestRoundRobinNeedsMembers(t *testing.T) {
 }
 
 func TestRoundRobinIsHealthyWhileAnyMemberIs(t *testing.T) {
-	inRoundRobin(t, func(t *testing.T, g keys.Generator[string], a, b, c *flakyMember) {
-		rotation := g.(*keys.Rotation[string])
+	inRoundRobin(t, func(t *testing.T, g *keys.Rotation[string], a, b, c *flakyMember) {
 		a.down, b.down = errCutOff, errCutOff
 		_, err := g.Next(t.Context())
-		wantError(t, errors.Join(err, rotation.Health()), nil)
-		wantEqual(t, "the first member", rotation.Stats()[0], keys.MemberStats{Calls: 1, Failures: 1, Health: errCutOff})
+		wantError(t, errors.Join(err, g.Health()), nil)
+		wantEqual(t, "the first member", g.Stats()[0], keys.MemberStats{Calls: 1, Failures: 1, Health: errCutOff})
 
 		c.down = errCutOff
 		_, err = g.Next(t.Context())
 		wantError(t, err, errCutOff)
-		wantError(t, rotation.Health(), errCutOff)
+		wantError(t, g.Health(), errCutOff)
 
 		// An unready process gets no calls, so the verdict must not outlast the rest.
 		time.Sleep(time.Second)
-		wantError(t, rotation.Health(), nil)
+		wantError(t, g.Health(), nil)
 	})
 }

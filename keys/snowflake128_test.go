@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/lease/memstore"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease/memstore"
 	"github.com/keywright/keywright/sqltypes"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/keywright/keywright/internal/pool"
+	"github.com/keywright/keywright/keys/internal/pool"
 )
 
 // This file holds the one rule that covers bursts and every fault of the clock.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/keywright/keywright/internal/pool"
+	"github.com/keywright/keywright/keys/internal/pool"
 )
 
 // A renewer keeps the issuer supplied with a lease. It is the only part of a

@@ -15,7 +15,6 @@ import (
 	"io/fs"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/failover"
 )
 
 //go:embed mysql postgres sqlite
@@ -44,11 +43,17 @@ func Up(ctx context.Context, db *sql.DB) error {
 // bringUp applies the pending migrations. In new tables it also records which
 // server they were made on, so that a later failover can be noticed.
 func (s state) bringUp(ctx context.Context) error {
-	if err := s.applyPending(ctx); err != nil || len(s.missing) < len(tables) {
+	if err := s.applyPending(ctx); err != nil || len(s.missing) < len(tables) || !s.engine.HasIncarnations() {
 		return err
 	}
-	if err := failover.Begin(ctx, s.engine, s.db); err != nil {
-		return fmt.Errorf("migrations: %w", err)
+	current, err := s.engine.Incarnation(ctx, s.db)
+	if err == nil {
+		insert := s.engine.InsertIfNew("keywright_namespaces (namespace, layout, floor_us, frozen, revision) VALUES ('', ?, 0, 0, 1)")
+		record := "server=" + current.ID + " noticed=0 previous_end=0 lost_reach=0 reach=0 spare_start=0"
+		_, err = s.db.ExecContext(ctx, s.engine.Bind(insert), record)
+	}
+	if err != nil {
+		return fmt.Errorf("migrations: record the server: %w", err)
 	}
 	return nil
 }

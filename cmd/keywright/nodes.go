@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/nodes"
 )
 
 func newNodesCommand() *cobra.Command {
@@ -31,12 +32,12 @@ or "expired" if its holder crashed, is paused or is cut off.`,
 			if format != "table" && format != "json" {
 				return fmt.Errorf("there is no format %.64q; use table or json", format)
 			}
-			return target.run(cmd, func(ctx context.Context, admin lease.Admin) error {
-				header, snapshot, err := admin.View(ctx)
+			return target.run(cmd, func(ctx context.Context, registry keys.Registry) error {
+				listing, err := nodes.List(ctx, registry)
 				if err != nil {
 					return err
 				}
-				list := newNodesList(header, snapshot)
+				list := newNodesList(listing)
 				if format == "json" {
 					return json.NewEncoder(cmd.OutOrStdout()).Encode(list)
 				}
@@ -65,16 +66,10 @@ type nodesRow struct {
 	Mark   time.Time `json:"mark,omitzero"`
 }
 
-func newNodesList(h lease.Header, s lease.Snapshot) nodesList {
-	list := nodesList{FormatVersion: 1, Layout: h.Layout, Changing: h.Frozen, Nodes: []nodesRow{}}
-	for _, n := range s.Nodes {
-		row := nodesRow{Node: n.Number, State: "released", Holder: n.Holder, Mark: n.Mark}
-		if n.Held {
-			row.State = "held"
-		} else if n.Token != "" {
-			row.State = "expired"
-		}
-		list.Nodes = append(list.Nodes, row)
+func newNodesList(l nodes.Listing) nodesList {
+	list := nodesList{FormatVersion: 1, Layout: l.Layout, Changing: l.Changing, Nodes: []nodesRow{}}
+	for _, n := range l.Nodes {
+		list.Nodes = append(list.Nodes, nodesRow{Node: n.Number, State: n.State, Holder: n.Holder, Mark: n.Mark})
 	}
 	return list
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/nodes"
 )
 
 func newNodesLayoutCommand(target *nodesTarget) *cobra.Command {
@@ -26,16 +26,15 @@ is refused while a node is held, or if a new key could be below an old one.`,
 			if err != nil {
 				return err
 			}
-			now := time.Now()
-			if err := lease.CheckLayout(layout, now); err != nil {
-				return err
+			if _, err := layout.Encode(keys.Parts{Time: time.Now()}); err != nil {
+				return fmt.Errorf("no key could be made with that layout today: %w", err) // without connecting
 			}
-			return target.run(cmd, func(ctx context.Context, admin lease.Admin) error {
-				before, _, err := admin.List(ctx)
+			return target.run(cmd, func(ctx context.Context, registry keys.Registry) error {
+				before, err := nodes.List(ctx, registry)
 				if err != nil {
 					return err
 				}
-				if err := admin.ChangeLayout(ctx, layout, now); err != nil {
+				if err := nodes.ChangeLayout(ctx, registry, layout); err != nil {
 					return err
 				}
 				was := "It was " + before.Layout + "."

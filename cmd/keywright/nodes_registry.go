@@ -14,7 +14,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
-	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/etcdregistry"
 	"github.com/keywright/keywright/keys/fileregistry"
 	"github.com/keywright/keywright/keys/sqlregistry"
@@ -41,15 +41,15 @@ func (t *nodesTarget) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("namespace", "state-file")
 }
 
-// run connects, and calls f with the operator's view of the registry.
-func (t *nodesTarget) run(cmd *cobra.Command, f func(context.Context, lease.Admin) error) error {
+// run connects, and calls f with the registry.
+func (t *nodesTarget) run(cmd *cobra.Command, f func(context.Context, keys.Registry) error) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), t.timeout)
 	defer cancel()
-	err := t.connect(ctx, cmd, func(r lease.Administered, err error) error {
+	err := t.connect(ctx, cmd, func(r keys.Registry, err error) error {
 		if err != nil {
 			return err
 		}
-		return f(ctx, lease.AdminOf(r))
+		return f(ctx, r)
 	})
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("the registry did not answer within %v; check its address, or raise --timeout: %w", t.timeout, err)
@@ -58,7 +58,7 @@ func (t *nodesTarget) run(cmd *cobra.Command, f func(context.Context, lease.Admi
 }
 
 // A nodesUser is given what a registry's constructor returned.
-type nodesUser func(lease.Administered, error) error
+type nodesUser func(keys.Registry, error) error
 
 // connect goes by the flags that were given, and not by their values: an empty
 // shell variable must not send a repair to the database in KEYWRIGHT_DSN.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/nodes"
 )
 
 func newNodesRepairCommand(target *nodesTarget) *cobra.Command {
-	var request lease.MarkRequest
+	var request nodes.MarkRequest
 	cmd := &cobra.Command{
 		Use:   "repair NODE",
 		Short: "Set the mark of a node that has no live holder",
@@ -39,8 +39,8 @@ again with the --lower-from that it printed.`,
 			if !cmd.Flags().Changed("mark") {
 				request.Mark = time.Now()
 			}
-			return target.run(cmd, func(ctx context.Context, admin lease.Admin) error {
-				return repairNode(ctx, admin, request, cmd.OutOrStdout())
+			return target.run(cmd, func(ctx context.Context, registry keys.Registry) error {
+				return repairNode(ctx, registry, request, cmd.OutOrStdout())
 			})
 		},
 	}
@@ -50,14 +50,14 @@ again with the --lower-from that it printed.`,
 	return cmd
 }
 
-func repairNode(ctx context.Context, admin lease.Admin, request lease.MarkRequest, out io.Writer) error {
-	err := admin.SetMark(ctx, request)
-	if lowering, ok := errors.AsType[*lease.LoweringError](err); ok {
-		header, _, err := admin.List(ctx)
+func repairNode(ctx context.Context, registry keys.Registry, request nodes.MarkRequest, out io.Writer) error {
+	err := nodes.SetMark(ctx, registry, request)
+	if lowering, ok := errors.AsType[*nodes.LoweringError](err); ok {
+		listing, err := nodes.List(ctx, registry)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(explainLowering(out, header.Layout, lowering), errors.New("nothing was changed: lowering a mark needs that --lower-from"))
+		return cmp.Or(explainLowering(out, listing.Layout, lowering), errors.New("nothing was changed: lowering a mark needs that --lower-from"))
 	}
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func repairNode(ctx context.Context, admin lease.Admin, request lease.MarkReques
 const snowflake128Layout = "epoch=1970-01-01T00:00:00Z,tick=1ms,bits=43/16/0"
 
 // keysAtStake returns the condition that finds the keys which could be issued again.
-func keysAtStake(layout string, l *lease.LoweringError) string {
+func keysAtStake(layout string, l *nodes.LoweringError) string {
 	if layout != snowflake128Layout {
 		return fmt.Sprintf("id BETWEEN %d AND %d AND (id & %d) = %d", l.Keys.First, l.Keys.Last, l.Keys.NodeMask, l.Keys.NodeBits)
 	}
@@ -81,7 +81,7 @@ func keysAtStake(layout string, l *lease.LoweringError) string {
      and for which 'keywright inspect --snowflake128' shows node=%d`, first, last, l.Node.Number)
 }
 
-func explainLowering(out io.Writer, layout string, l *lease.LoweringError) error {
+func explainLowering(out io.Writer, layout string, l *nodes.LoweringError) error {
 	_, err := fmt.Fprintf(out, `Lowering the mark of node %d from %s to %s
 lets its keys of that time be issued again. Make sure first that:
 

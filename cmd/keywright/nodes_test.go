@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/fileregistry"
+	"github.com/keywright/keywright/keys/nodes"
 )
 
 func TestNodesListsHoldersAndMarks(t *testing.T) {
@@ -68,9 +69,12 @@ func TestNodesRepairNamesTheKeysAtStake(t *testing.T) {
 		to := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 		from := to.Add(time.Hour)
 		var out strings.Builder
-		atStake, err := lease.KeysOfNode(layout, 5, to, from)
+		registry, err := fileregistry.New(filepath.Join(t.TempDir(), "state.json"), 5, fileregistry.Config{})
 		nodesMust(t, err)
-		nodesMust(t, explainLowering(&out, layout.String(), &lease.LoweringError{Keys: atStake}))
+		l, err := registry.Acquire(t.Context(), keys.Claim{Layout: layout, Now: to, Until: from, Window: time.Hour})
+		nodesMust(t, err)
+		nodesMust(t, registry.Release(t.Context(), l, from))
+		nodesRefused(t, repairNode(t.Context(), registry, nodes.MarkRequest{Node: 5, Mark: to}, &out), "nothing was changed")
 		query := "SELECT " + regexp.MustCompile(`id BETWEEN .*`).FindString(out.String()) + " FROM (SELECT ? AS id)"
 		db := testdb.SQLite.Open(t)
 		for parts, want := range map[keys.Parts]bool{
@@ -95,11 +99,9 @@ func TestNodesRepairNamesTheKeysAtStake(t *testing.T) {
 func TestNodesRepairMissesNoHolderThatCameBetween(t *testing.T) {
 	nodesEach(t, func(f nodesFixture) {
 		f.oneKey("default")
-		admin := lease.AdminOf(f.registry.(lease.Administered))
-		_, seen, err := admin.List(f.Context())
-		nodesMust(f.T, err)
+		seen := f.list().Nodes[0].Mark
 		f.leaveMark(time.Now().Add(time.Hour))
-		nodesRefused(f.T, admin.Repair(f.Context(), seen.Nodes[0], time.Now()), "changed meanwhile")
+		f.refuses("nothing was changed", "repair", "5", "--lower-from", nodesTime(seen))
 	})
 }
 

@@ -5,25 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-
-	"github.com/keywright/keywright/internal/pool"
 )
 
 // A Session is a pool or one of its connections.
 type Session interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
-// Borrow runs f on a connection where each statement commits by itself and
-// reads what is committed. It goes ahead of others who wait for the pool.
-func (e *Engine) Borrow(ctx context.Context, db *sql.DB, f func(*sql.Conn) error) error {
-	return pool.Use(ctx, db, func(conn *sql.Conn) error {
-		if err := e.EnsureCommits(ctx, conn); err != nil {
-			return err
-		}
-		return f(conn)
-	})
 }
 
 // Exec runs one statement on a connection that [Engine.EnsureCommits] has passed,

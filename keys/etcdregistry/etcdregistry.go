@@ -25,8 +25,8 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // Config configures [New].

@@ -11,8 +11,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/micros"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // The keys under a store's root. The last two end in a node's number.
@@ -40,12 +39,12 @@ func (s *store) Header(ctx context.Context) (lease.Header, error) {
 	}
 	kv := reply.Kvs[0]
 	r, err := decode(kv.Key, kv.Value)
-	return lease.Header{Layout: r.Layout, Floor: micros.Time(r.Floor), Frozen: r.Frozen, Revision: kv.ModRevision}, err
+	return lease.Header{Layout: r.Layout, Floor: lease.FromMicros(r.Floor), Frozen: r.Frozen, Revision: kv.ModRevision}, err
 }
 
 func (s *store) SwapHeader(ctx context.Context, old, next lease.Header) (bool, error) {
 	key := s.root + headerKey
-	value := record{Layout: next.Layout, Floor: micros.Of(next.Floor), Frozen: next.Frozen}.encode()
+	value := record{Layout: next.Layout, Floor: lease.Micros(next.Floor), Frozen: next.Frozen}.encode()
 	reply, resent, err := insist(ctx, s.client, func(ctx context.Context) (*clientv3.TxnResponse, error) {
 		return s.client.Txn(ctx).If(unchanged(key, old.Revision)).Then(clientv3.OpPut(key, value)).Else(clientv3.OpGet(key)).Commit()
 	})
@@ -84,7 +83,7 @@ func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, err
 			return lease.Snapshot{}, err
 		}
 		snapshot.Nodes = append(snapshot.Nodes, lease.Node{
-			Number: number, Token: r.Token, Holder: r.Holder, Mark: micros.Time(r.Mark),
+			Number: number, Token: r.Token, Holder: r.Holder, Mark: lease.FromMicros(r.Mark),
 			Held: held[name], Revision: kv.ModRevision,
 		})
 	}
@@ -97,7 +96,7 @@ func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, err
 func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {
 	name := strconv.Itoa(next.Number)
 	key, held := s.root+nodeKey+name, s.root+heldKey+name
-	value := record{Token: next.Token, Holder: next.Holder, Mark: micros.Of(next.Mark)}.encode()
+	value := record{Token: next.Token, Holder: next.Holder, Mark: lease.Micros(next.Mark)}.encode()
 
 	granted, hold := clientv3.NoLease, clientv3.OpDelete(held)
 	if life > 0 {

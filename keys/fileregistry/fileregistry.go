@@ -25,8 +25,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // ErrDamaged means that the state file was changed or cut short after a registry wrote it.

@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/micros"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // store is a lease.Store with one node. The node counts as held while someone else
@@ -51,7 +50,7 @@ func (s store) exclusively(ctx context.Context, f func(state) error) error {
 
 func (s store) Header(context.Context) (lease.Header, error) {
 	st, err := s.load()
-	return lease.Header{Layout: st.Layout, Floor: micros.Time(st.Floor), Frozen: st.Frozen, Revision: st.LayoutWrites}, err
+	return lease.Header{Layout: st.Layout, Floor: lease.FromMicros(st.Floor), Frozen: st.Frozen, Revision: st.LayoutWrites}, err
 }
 
 func (s store) SwapHeader(ctx context.Context, old, next lease.Header) (swapped bool, err error) {
@@ -59,7 +58,7 @@ func (s store) SwapHeader(ctx context.Context, old, next lease.Header) (swapped 
 		if swapped = st.LayoutWrites == old.Revision; !swapped {
 			return nil
 		}
-		st.Layout, st.Floor, st.Frozen = next.Layout, micros.Of(next.Floor), next.Frozen
+		st.Layout, st.Floor, st.Frozen = next.Layout, lease.Micros(next.Floor), next.Frozen
 		st.LayoutWrites++
 		return writeState(s.path, st)
 	})
@@ -80,7 +79,7 @@ func (s store) Nodes(ctx context.Context, _, _ int) (lease.Snapshot, error) {
 		return lease.Snapshot{}, err
 	}
 	return lease.Snapshot{Nodes: []lease.Node{{
-		Number: st.Node, Token: st.Token, Holder: st.Holder, Mark: micros.Time(st.Mark),
+		Number: st.Node, Token: st.Token, Holder: st.Holder, Mark: lease.FromMicros(st.Mark),
 		Held: held, Revision: st.NodeWrites,
 	}}}, nil
 }
@@ -90,7 +89,7 @@ func (s store) SwapNode(ctx context.Context, old, next lease.Node, _ time.Durati
 		if swapped = st.NodeWrites == old.Revision; !swapped {
 			return nil
 		}
-		st.Token, st.Holder, st.Mark = next.Token, next.Holder, micros.Of(next.Mark)
+		st.Token, st.Holder, st.Mark = next.Token, next.Holder, lease.Micros(next.Mark)
 		st.NodeWrites++
 		return writeState(s.path, st)
 	})

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // ViewNodes implements [lease.Viewer]. Without a lock file nobody holds the node,

@@ -66,7 +66,7 @@ func TestRotationShowsEachMember(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantMetrics(t, NewRotationCollector(g.(*keys.Rotation[sqltypes.Snowflake])), map[string]float64{
+	wantMetrics(t, NewRotationCollector(g), map[string]float64{
 		"keywright_member_healthy 0": 0, "keywright_member_calls_total 0": 1, "keywright_member_failures_total 0": 1,
 		"keywright_member_healthy 1": 1, "keywright_member_calls_total 1": 1, "keywright_member_failures_total 1": 0,
 	})

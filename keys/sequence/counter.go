@@ -8,8 +8,8 @@ import (
 	"math"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/pool"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/pool"
 )
 
 // A counter is one row of keywright_sequences. Its column "reserved" is a bound
@@ -43,7 +43,7 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 		raise:        e.Raise("keywright_sequences", "reserved", where+" AND "+e.SurelyCommits()),
 		raiseChecked: e.Raise("keywright_sequences", "reserved", where),
 	}
-	err = e.Borrow(ctx, db, func(conn *sql.Conn) error {
+	err = pool.Borrow(ctx, e, db, func(conn *sql.Conn) error {
 		if _, err := c.check(ctx, conn); err != nil {
 			return err
 		}

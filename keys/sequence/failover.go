@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/failover"
+	"github.com/keywright/keywright/keys/internal/failover"
 )
 
 // A failover or a restore can set a counter back. So no process reserves on a

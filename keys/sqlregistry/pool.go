@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/pool"
+	"github.com/keywright/keywright/keys/internal/lease"
+	"github.com/keywright/keywright/keys/internal/pool"
 )
 
 // poolStore is a lease.PooledStore. The protocol's steps use OnOneConnection.
@@ -24,7 +24,7 @@ var errWriteLock = errors.New("SQLite has one write lock, and a long transaction
 	"commit sooner, set a Window half again as long as the transaction, or keep the registry in a database file of its own")
 
 func (p *poolStore) OnOneConnection(ctx context.Context, f func(lease.Store) error) error {
-	err := p.engine.Borrow(ctx, p.db, func(conn *sql.Conn) error {
+	err := pool.Borrow(ctx, p.engine, p.db, func(conn *sql.Conn) error {
 		s := &store{conn: conn, engine: p.engine, namespace: p.namespace}
 		if p.engine.HasIncarnations() {
 			return f(serverStore{s})

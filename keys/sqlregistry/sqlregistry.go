@@ -25,8 +25,8 @@ import (
 	"fmt"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // Config configures [New].

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/failover"
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/micros"
+	"github.com/keywright/keywright/keys/internal/failover"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // store is a lease.Store on one connection.
@@ -30,7 +29,7 @@ func (s *store) Header(ctx context.Context) (lease.Header, error) {
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return h, fmt.Errorf("read keywright_namespaces: %w", err)
 	}
-	h.Floor, h.Frozen = micros.Time(floor), frozen != 0
+	h.Floor, h.Frozen = lease.FromMicros(floor), frozen != 0
 	return h, nil
 }
 
@@ -42,7 +41,7 @@ func (s *store) SwapHeader(ctx context.Context, old, next lease.Header) (bool, e
 	return s.swap(ctx, old.Revision,
 		"keywright_namespaces (layout, floor_us, frozen, revision, namespace) VALUES (?, ?, ?, ?, ?)",
 		"keywright_namespaces SET layout = ?, floor_us = ?, frozen = ?, revision = ? WHERE namespace = ?",
-		next.Layout, micros.Of(next.Floor), frozen, failover.NewRevision(), s.namespace)
+		next.Layout, lease.Micros(next.Floor), frozen, failover.NewRevision(), s.namespace)
 }
 
 func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, error) {
@@ -74,9 +73,9 @@ func (s *store) readNodes(ctx context.Context, first, last int) (lease.Snapshot,
 		if err := rows.Scan(&n.Number, &n.Token, &n.Holder, &mark, &expires, &n.Revision, &now); err != nil {
 			return snapshot, err
 		}
-		snapshot.Now = micros.Time(now)
+		snapshot.Now = lease.FromMicros(now)
 		if n.Number >= 0 {
-			n.Mark, n.Held = micros.Time(mark), n.Token != "" && expires > now
+			n.Mark, n.Held = lease.FromMicros(mark), n.Token != "" && expires > now
 			snapshot.Nodes = append(snapshot.Nodes, n)
 		}
 	}
@@ -88,7 +87,7 @@ func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Du
 	return s.swap(ctx, old.Revision,
 		"keywright_nodes (token, holder, mark_us, expires_us, revision, namespace, node) VALUES (?, ?, ?, "+expires+", ?, ?, ?)",
 		"keywright_nodes SET token = ?, holder = ?, mark_us = ?, expires_us = "+expires+", revision = ? WHERE namespace = ? AND node = ?",
-		next.Token, next.Holder, micros.Of(next.Mark), life.Microseconds(), failover.NewRevision(), s.namespace, next.Number)
+		next.Token, next.Holder, lease.Micros(next.Mark), life.Microseconds(), failover.NewRevision(), s.namespace, next.Number)
 }
 
 // swap inserts a row that was absent, or updates one that still has its

@@ -9,8 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/micros"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 const (
@@ -40,7 +39,7 @@ func (e entry) node(now time.Time) lease.Node {
 	// Stamps are cut to milliseconds, so the life may have begun up to one later.
 	expires := time.UnixMilli(e.Written + 1).Add(time.Duration(e.Life) * time.Microsecond)
 	return lease.Node{
-		Number: e.Node, Token: e.Token, Holder: e.Holder, Mark: micros.Time(e.Mark),
+		Number: e.Node, Token: e.Token, Holder: e.Holder, Mark: lease.FromMicros(e.Mark),
 		Held: e.Life > 0 && now.Before(expires), Revision: e.Writes,
 	}
 }

@@ -7,8 +7,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/micros"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // store is a lease.Store. A follower may lag, so every read comes after a sync,
@@ -26,12 +25,12 @@ func (s *store) Header(ctx context.Context) (lease.Header, error) {
 			return lease.Header{}, err
 		}
 		r, err := s.read(s.root)
-		return lease.Header{Layout: r.Layout, Floor: micros.Time(r.Floor), Frozen: r.Frozen, Revision: r.revision}, err
+		return lease.Header{Layout: r.Layout, Floor: lease.FromMicros(r.Floor), Frozen: r.Frozen, Revision: r.revision}, err
 	})
 }
 
 func (s *store) SwapHeader(ctx context.Context, old, next lease.Header) (bool, error) {
-	header := record{Layout: next.Layout, Floor: micros.Of(next.Floor), Frozen: next.Frozen}
+	header := record{Layout: next.Layout, Floor: lease.Micros(next.Floor), Frozen: next.Frozen}
 	return await(ctx, "write "+s.root, func(retried bool) (bool, error) {
 		written, err := s.write(s.root, old.Revision, header)
 		if written || err != nil || !retried {
@@ -47,7 +46,7 @@ func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Du
 	znode := s.root + "/" + pageName(next.Number)
 	e := entry{
 		Node: next.Number, Writes: old.Revision + 1, Token: next.Token, Holder: next.Holder,
-		Mark: micros.Of(next.Mark), Life: life.Microseconds(),
+		Mark: lease.Micros(next.Mark), Life: life.Microseconds(),
 	}
 	return await(ctx, "write "+znode, func(retried bool) (bool, error) {
 		for ctx.Err() == nil { // a further round means that another write came between

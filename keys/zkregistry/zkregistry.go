@@ -19,8 +19,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // Config configures [New].

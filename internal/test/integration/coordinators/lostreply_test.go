@@ -12,16 +12,16 @@ import (
 	"github.com/go-zookeeper/zk"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/nodes"
 	"github.com/keywright/keywright/keys/zkregistry"
 )
 
 // In an election a write can land and its reply be lost. The registry sends it
 // again, and must not take its own write for a rival's. The registry has one node.
-func survivesLostReplies(t *testing.T, r lease.Administered, loseNextReply *atomic.Bool) {
-	ctx, admin := t.Context(), lease.AdminOf(r)
+func survivesLostReplies(t *testing.T, r keys.Registry, loseNextReply *atomic.Bool) {
+	ctx := t.Context()
 	losing := func(step func() error) {
 		t.Helper()
 		loseNextReply.Store(true)
@@ -30,16 +30,14 @@ func survivesLostReplies(t *testing.T, r lease.Administered, loseNextReply *atom
 			t.Fatal("no reply was lost")
 		}
 	}
-	losing(func() error { return admin.ChangeLayout(ctx, keys.Layout{}, time.Now()) })
+	losing(func() error { return nodes.ChangeLayout(ctx, r, keys.Layout{}) })
 	var l keys.Lease
 	losing(func() (err error) {
 		l, err = r.Acquire(ctx, claim(time.Now()))
 		return err
 	})
 	want(t, r.Release(ctx, l, time.Time{}), nil)
-	_, snapshot, err := admin.List(ctx)
-	want(t, err, nil)
-	losing(func() error { return admin.Repair(ctx, snapshot.Nodes[0], time.Now()) })
+	losing(func() error { return nodes.SetMark(ctx, r, nodes.MarkRequest{Node: l.Node, Mark: time.Now()}) })
 }
 
 func TestEtcdSurvivesLostReplies(t *testing.T) {
@@ -51,7 +49,7 @@ func TestEtcdSurvivesLostReplies(t *testing.T) {
 		}
 		return rpctypes.ErrGRPCTimeoutDueToLeaderFail
 	}
-	survivesLostReplies(t, w.open(t, oneEtcdNode).(lease.Administered), &lose)
+	survivesLostReplies(t, w.open(t, oneEtcdNode), &lose)
 }
 
 func TestZooKeeperSurvivesLostReplies(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/nodes"
 	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"
@@ -30,12 +30,12 @@ func useLeases(ctx context.Context, db *sql.DB, name string) error {
 	if err := g.Close(); err != nil {
 		return err
 	}
-	admin := lease.AdminOf(registry)
-	_, snapshot, err := admin.List(ctx)
+	listing, err := nodes.List(ctx, registry)
 	if err != nil {
 		return err
 	}
-	return errors.Join(admin.Repair(ctx, snapshot.Nodes[0], time.Now()), admin.ChangeLayout(ctx, keys.Layout{}, time.Now()))
+	n := listing.Nodes[0]
+	return errors.Join(nodes.SetMark(ctx, registry, nodes.MarkRequest{Node: n.Number, Mark: n.Mark}), nodes.ChangeLayout(ctx, registry, keys.Layout{}))
 }
 
 // listNodes goes for a namespace in use, whose nodes it has to read.
@@ -48,7 +48,7 @@ func listNodes(ctx context.Context, db *sql.DB, _ string) error {
 	if err != nil {
 		return err
 	}
-	_, _, err = lease.AdminOf(registry).View(ctx)
+	_, err = nodes.List(ctx, registry)
 	return err
 }
 

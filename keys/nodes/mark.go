@@ -1,4 +1,4 @@
-package lease
+package nodes
 
 import (
 	"context"
@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
-// A MarkRequest asks [Admin.SetMark] to give a node another mark.
+// A MarkRequest asks [SetMark] to give a node another mark.
 type MarkRequest struct {
 	Node int
 	Mark time.Time
@@ -33,38 +34,35 @@ func (e *LoweringError) Error() string {
 
 // SetMark sets the mark of a node that has no live holder. Raising a mark is
 // always safe. Lowering one returns a [*LoweringError] unless the request confirms it.
-func (a Admin) SetMark(ctx context.Context, request MarkRequest) error {
-	header, snapshot, err := a.List(ctx)
+func SetMark(ctx context.Context, registry keys.Registry, request MarkRequest) error {
+	store, err := lease.StoreOf(registry)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(snapshot.Nodes, func(n Node) bool { return n.Number == request.Node })
+	header, records, err := read(ctx, store)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(records, func(n lease.Node) bool { return n.Number == request.Node })
 	if i < 0 {
 		return fmt.Errorf("node %d was never held, so it has no mark; 'keywright nodes' lists those that were", request.Node)
 	}
-	n := snapshot.Nodes[i]
-	unconfirmed := request.Mark.Before(n.Mark) && !request.LowerFrom.Equal(n.Mark)
-	if n.Held || !unconfirmed {
-		return a.Repair(ctx, n, request.Mark) // which refuses a held node
+	n := records[i]
+	if n.Held {
+		return heldError(n)
+	}
+	if !request.Mark.Before(n.Mark) || request.LowerFrom.Equal(n.Mark) {
+		return revoke(ctx, store, n, lease.RoundUp(request.Mark))
 	}
 	layout, err := storedLayout(header)
 	if err != nil {
 		return err
 	}
-	atStake, err := KeysOfNode(layout, n.Number, request.Mark, n.Mark)
+	atStake, err := keysOfNode(layout, n.Number, request.Mark, n.Mark)
 	if err != nil {
 		return err
 	}
-	return &LoweringError{Node: n, To: request.Mark, Keys: atStake}
-}
-
-// Repair is the last step of [Admin.SetMark], and asks for no confirmation. It
-// fails if the node is held, or if its record is no longer n.
-func (a Admin) Repair(ctx context.Context, n Node, mark time.Time) error {
-	if n.Held {
-		return heldError(n)
-	}
-	return a.fence(ctx, n, roundUp(mark))
+	return &LoweringError{Node: describe(n), To: request.Mark, Keys: atStake}
 }
 
 // A KeySet is the keys from First to Last for which key & NodeMask == NodeBits.
@@ -73,9 +71,9 @@ type KeySet struct {
 	NodeMask, NodeBits int64
 }
 
-// KeysOfNode returns the keys that a node can issue between two times, both included.
+// keysOfNode returns the keys that a node can issue between two times, both included.
 // With lanes the set also has some of that node's keys from just before and after.
-func KeysOfNode(layout keys.Layout, node int, from, to time.Time) (KeySet, error) {
+func keysOfNode(layout keys.Layout, node int, from, to time.Time) (KeySet, error) {
 	// At the epoch and with sequence 0, only the node's bits of a key are set.
 	// The highest node sets them all.
 	mask, err := layout.Encode(keys.Parts{Time: layout.Epoch, Node: layout.Nodes() - 1})

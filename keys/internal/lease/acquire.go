@@ -79,7 +79,7 @@ func (s step) look(ctx context.Context, c keys.Claim) (v view, err error) {
 	if v.change, err = s.lastChange(ctx, c); err != nil {
 		return v, err
 	}
-	if v.snapshot, err = s.store.Nodes(ctx, 0, anyNode); err != nil {
+	if v.snapshot, err = s.store.Nodes(ctx, 0, AnyNode); err != nil {
 		return v, err
 	}
 	if v.skew, err = s.judgeClock(c, "", v.snapshot); err != nil {
@@ -120,7 +120,7 @@ func (s step) take(ctx context.Context, c keys.Claim, v view, o offer) (l keys.L
 		Node:    o.node.Number,
 		Token:   newToken(),
 		Floor:   o.floor,
-		Ceiling: later(o.floor, roundUp(c.Until)),
+		Ceiling: later(o.floor, RoundUp(c.Until)),
 		Skew:    v.skew,
 		Expires: v.snapshot.expiry(c.Window),
 	}

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/keywright/keywright/internal/engine"
 )
 
 // ErrFull means that no connection came free.
@@ -59,6 +61,17 @@ func Use(ctx context.Context, db *sql.DB, f func(*sql.Conn) error) (err error) {
 		}
 	}
 	return err
+}
+
+// Borrow is [Use] on a connection where each statement commits by itself and
+// reads what is committed.
+func Borrow(ctx context.Context, e *engine.Engine, db *sql.DB, f func(*sql.Conn) error) error {
+	return Use(ctx, db, func(conn *sql.Conn) error {
+		if err := e.EnsureCommits(ctx, conn); err != nil {
+			return err
+		}
+		return f(conn)
+	})
 }
 
 func borrow(ctx context.Context, db *sql.DB) (*sql.Conn, error) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/failover"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/failover"
 )
 
 const reach = 61 * time.Second // of the default Window and MaxLead

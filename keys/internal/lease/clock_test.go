@@ -8,9 +8,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/lease/memstore"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease/memstore"
 )
 
 // clockless tells no time. Like etcd after a restart, it also takes every node

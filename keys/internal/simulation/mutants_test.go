@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // A flaw takes one safeguard out. It does so from outside, by changing what

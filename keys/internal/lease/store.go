@@ -10,7 +10,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/keywright/keywright/internal/failover"
+	"github.com/keywright/keywright/keys/internal/failover"
 )
 
 // A Store keeps one namespace's records, durably, and shows every read all
@@ -35,6 +35,14 @@ type PooledStore interface {
 	// that a step of the protocol waits for the pool only once. It may run f again
 	// if that connection was dead.
 	OnOneConnection(ctx context.Context, f func(Store) error) error
+}
+
+// A Viewer is a Store whose Nodes writes something, such as a lock file, and
+// that can also do without.
+type Viewer interface {
+	// ViewNodes returns every record and writes nothing. It may judge which nodes
+	// are held by the caller's clock.
+	ViewNodes(ctx context.Context) (Snapshot, error)
 }
 
 // A FailoverStore can lose confirmed writes when its server fails over or is
@@ -94,10 +102,27 @@ func (s Snapshot) expiry(life time.Duration) time.Time {
 	return s.Now.Add(life)
 }
 
-// roundUp rounds to the microseconds that stores keep. Rounding down could move
+// RoundUp rounds to the microseconds that stores keep. Rounding down could move
 // a mark into the tick before, and offer a used tick again.
-func roundUp(t time.Time) time.Time {
+func RoundUp(t time.Time) time.Time {
 	return t.Add(time.Microsecond - 1).Truncate(time.Microsecond).UTC()
+}
+
+// Micros returns the form in which stores keep a time: Unix microseconds, with 0
+// for the zero time.
+func Micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+// FromMicros is the inverse of [Micros].
+func FromMicros(us int64) time.Time {
+	if us == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(us).UTC()
 }
 
 func later(a, b time.Time) time.Time {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // A Store is ready for use as its zero value.

@@ -1,4 +1,4 @@
-package lease
+package nodes
 
 import (
 	"context"
@@ -7,76 +7,71 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
-
-// CheckLayout refuses a layout that is invalid, has not begun, or has ended.
-func CheckLayout(layout keys.Layout, now time.Time) error {
-	if err := layout.Validate(); err != nil {
-		return err
-	}
-	if _, err := layout.Encode(keys.Parts{Time: now}); err != nil {
-		return fmt.Errorf("no key could be made with that layout today: %w", err)
-	}
-	return nil
-}
 
 // ChangeLayout gives the namespace another layout. It refuses while a node is
 // held, or if a key made from now on could be at or below an earlier one.
 //
 // It freezes the header first, so that no node is acquired while it reads the
 // marks. The last write stores the new layout, or the old one again, and unfreezes.
-func (a Admin) ChangeLayout(ctx context.Context, layout keys.Layout, now time.Time) error {
-	if err := CheckLayout(layout, now); err != nil {
+func ChangeLayout(ctx context.Context, registry keys.Registry, layout keys.Layout) error {
+	store, err := lease.StoreOf(registry)
+	if err := errors.Join(err, layout.Validate()); err != nil {
 		return err
 	}
-	h, s, err := a.List(ctx)
+	now := time.Now()
+	if _, err := layout.Encode(keys.Parts{Time: now}); err != nil {
+		return fmt.Errorf("no key could be made with that layout today: %w", err)
+	}
+	h, records, err := read(ctx, store)
 	if err != nil {
 		return err
 	}
 	if h.Revision == 0 || h.Layout == layout.String() {
 		// No key changes its meaning. This also unfreezes after an interrupted change.
-		return mustSwap(a.store.SwapHeader(ctx, h, Header{Layout: layout.String(), Floor: h.Floor}))
+		return mustSwap(store.SwapHeader(ctx, h, lease.Header{Layout: layout.String(), Floor: h.Floor}))
 	}
 	// Check once before freezing, so that a refusal does not disturb a process that is starting.
-	if _, err := floorFor(layout, h, s, now); err != nil {
+	if _, err := floorFor(layout, h, records, now); err != nil {
 		return err
 	}
-	frozen, s, err := a.freeze(ctx, h)
+	frozen, records, err := freeze(ctx, store, h)
 	if err != nil {
 		return err
 	}
-	floor, err := floorFor(layout, frozen, s, now)
+	floor, err := floorFor(layout, frozen, records, now)
 	if err == nil {
-		err = a.fenceAll(ctx, s)
+		err = revokeAll(ctx, store, records)
 	}
-	next := Header{Layout: layout.String(), Floor: floor}
+	next := lease.Header{Layout: layout.String(), Floor: floor}
 	if err != nil {
-		next = Header{Layout: frozen.Layout, Floor: frozen.Floor}
+		next = lease.Header{Layout: frozen.Layout, Floor: frozen.Floor}
 	}
-	return errors.Join(err, mustSwap(a.store.SwapHeader(ctx, frozen, next)))
+	return errors.Join(err, mustSwap(store.SwapHeader(ctx, frozen, next)))
 }
 
 // freeze stops acquisitions, and returns the namespace as it is afterwards.
-func (a Admin) freeze(ctx context.Context, h Header) (Header, Snapshot, error) {
+func freeze(ctx context.Context, store lease.Store, h lease.Header) (lease.Header, []lease.Node, error) {
 	next := h
 	next.Frozen = true
-	if err := mustSwap(a.store.SwapHeader(ctx, h, next)); err != nil {
-		return Header{}, Snapshot{}, err
+	if err := mustSwap(store.SwapHeader(ctx, h, next)); err != nil {
+		return lease.Header{}, nil, err
 	}
-	frozen, s, err := a.List(ctx)
+	frozen, records, err := read(ctx, store)
 	if err == nil && (!frozen.Frozen || frozen.Layout != h.Layout) {
 		err = errRaced
 	}
-	return frozen, s, err
+	return frozen, records, err
 }
 
-// fenceAll ends every lease that has expired without being released.
-func (a Admin) fenceAll(ctx context.Context, s Snapshot) error {
-	for _, n := range s.Nodes {
+// revokeAll ends every lease that has expired without being released.
+func revokeAll(ctx context.Context, store lease.Store, records []lease.Node) error {
+	for _, n := range records {
 		if n.Token == "" {
 			continue
 		}
-		if err := a.fence(ctx, n, n.Mark); err != nil {
+		if err := revoke(ctx, store, n, n.Mark); err != nil {
 			return err
 		}
 	}
@@ -85,17 +80,19 @@ func (a Admin) fenceAll(ctx context.Context, s Snapshot) error {
 
 // floorFor returns the time after which the new layout's keys are above every
 // key that the marks allow under the old one.
-func floorFor(layout keys.Layout, h Header, s Snapshot, now time.Time) (time.Time, error) {
+func floorFor(layout keys.Layout, h lease.Header, records []lease.Node, now time.Time) (time.Time, error) {
 	old, err := storedLayout(h)
 	if err != nil {
 		return time.Time{}, err
 	}
 	highestMark := h.Floor
-	for _, n := range s.Nodes {
+	for _, n := range records {
 		if n.Held {
 			return time.Time{}, heldError(n)
 		}
-		highestMark = later(highestMark, n.Mark)
+		if n.Mark.After(highestMark) {
+			highestMark = n.Mark
+		}
 	}
 	lowestKey, highestKey := old.Range(old.Epoch, highestMark.Add(time.Nanosecond))
 	if lowestKey > highestKey {
@@ -108,10 +105,10 @@ func floorFor(layout keys.Layout, h Header, s Snapshot, now time.Time) (time.Tim
 	if first > last || last < highestKey {
 		return time.Time{}, fmt.Errorf("keys up to %d may exist, and the new layout never gets above them", int64(highestKey))
 	}
-	floor := roundUp(layout.Decode(last).Time)
+	floor := lease.RoundUp(layout.Decode(last).Time)
 	if floor.After(now) {
 		return time.Time{}, fmt.Errorf("keys up to %d may exist, and the new layout gets above them only after %s; wait, or give it an earlier epoch",
-			int64(highestKey), stamp(floor))
+			int64(highestKey), floor.Format(time.RFC3339))
 	}
 	return floor, nil
 }

@@ -30,7 +30,7 @@ func (s step) extend(ctx context.Context, l keys.Lease, c keys.Claim) (keys.Leas
 		// The mark never falls here, because requests can arrive out of order.
 		// The lease's own ceiling is higher if a failover lost a confirmed renewal.
 		next := node
-		next.Mark = later(later(node.Mark, l.Ceiling), roundUp(c.Until))
+		next.Mark = later(later(node.Mark, l.Ceiling), RoundUp(c.Until))
 		swapped, err := s.store.SwapNode(ctx, node, next, c.Window)
 		if err != nil {
 			return keys.Lease{}, err
@@ -64,7 +64,7 @@ func (s step) release(ctx context.Context, l keys.Lease, used time.Time) error {
 		}
 		next := node
 		next.Token = ""
-		next.Mark = roundUp(later(l.Floor, used))
+		next.Mark = RoundUp(later(l.Floor, used))
 		if swapped, err := s.store.SwapNode(ctx, node, next, 0); err != nil || swapped {
 			return err
 		}

@@ -31,7 +31,7 @@ type Config struct {
 }
 
 // Registry is a [keys.Registry] over a Store. The public registries embed it,
-// so it exports nothing else: the operator's steps are on [Admin].
+// so it exports nothing else: package nodes has the operator's steps.
 type Registry struct {
 	store  Store
 	config Config
@@ -41,13 +41,15 @@ type Registry struct {
 const (
 	defaultMaxJump = 30 * 24 * time.Hour
 	maxNameBytes   = 255
-	anyNode        = math.MaxInt32
 )
+
+// AnyNode is above every node's number.
+const AnyNode = math.MaxInt32
 
 // New returns a registry over the store.
 func New(store Store, config Config) (*Registry, error) {
 	switch nodes := config.Nodes; {
-	case nodes.First < 0 || nodes.Count < 0 || nodes.Count > anyNode-nodes.First:
+	case nodes.First < 0 || nodes.Count < 0 || nodes.Count > AnyNode-nodes.First:
 		return nil, fmt.Errorf("the range of %d nodes from %d is not valid", nodes.Count, nodes.First)
 	case config.MaxJump < 0:
 		return nil, fmt.Errorf("MaxJump is %v; it must not be negative", config.MaxJump)
@@ -60,6 +62,17 @@ func New(store Store, config Config) (*Registry, error) {
 	host = strings.Trim(strconv.QuoteToASCII(host), `"`)
 	return &Registry{store: store, config: config, holder: fmt.Sprintf("%.200s:%d", host, os.Getpid())}, nil
 }
+
+// StoreOf returns the store of a registry that embeds a *Registry.
+func StoreOf(registry keys.Registry) (Store, error) {
+	r, ok := registry.(interface{ ownStore() Store })
+	if !ok {
+		return nil, fmt.Errorf("%T is not one of Keywright's registries that keep records", registry)
+	}
+	return r.ownStore(), nil
+}
+
+func (r *Registry) ownStore() Store { return r.store }
 
 // Namespace applies the default to a namespace's name, and checks it.
 func Namespace(name string) (string, error) {

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/micros"
 )
 
 // A Record describes the latest incarnation that anyone has noticed. Its times
@@ -89,14 +88,14 @@ func readRecord(ctx context.Context, conn *sql.Conn) (r Record, err error) {
 	if _, err := fmt.Sscanf(text, recordFormat, &r.Incarnation, &noticed, &previousEnd, &lostReach, &reach, &r.SpareStart); err != nil {
 		return Record{}, fmt.Errorf("the row of keywright_namespaces with an empty name is damaged; delete it, and it is written anew: %w", err)
 	}
-	r.Noticed, r.PreviousEnd = micros.Time(noticed), micros.Time(previousEnd)
+	r.Noticed, r.PreviousEnd = fromMicros(noticed), fromMicros(previousEnd)
 	r.LostReach, r.Reach = time.Duration(lostReach)*time.Microsecond, time.Duration(reach)*time.Microsecond
 	return r, nil
 }
 
 // Swap writes next if the record still has old's revision, and reports whether it did.
 func Swap(ctx context.Context, e *engine.Engine, conn *sql.Conn, old, next Record) (bool, error) {
-	text := fmt.Sprintf(recordFormat, next.Incarnation, micros.Of(next.Noticed), micros.Of(next.PreviousEnd),
+	text := fmt.Sprintf(recordFormat, next.Incarnation, max(next.Noticed.UnixMicro(), 0), max(next.PreviousEnd.UnixMicro(), 0),
 		next.LostReach.Microseconds(), next.Reach.Microseconds(), next.SpareStart)
 	var affected int64
 	var err error
@@ -113,20 +112,13 @@ func Swap(ctx context.Context, e *engine.Engine, conn *sql.Conn, old, next Recor
 	return affected == 1, nil
 }
 
-// Begin writes the first record into tables that have just been created.
-func Begin(ctx context.Context, e *engine.Engine, db *sql.DB) error {
-	if !e.HasIncarnations() {
-		return nil
-	}
-	return e.Borrow(ctx, db, func(conn *sql.Conn) error {
-		current, err := e.Incarnation(ctx, conn)
-		if err == nil {
-			_, err = Swap(ctx, e, conn, Record{}, Record{Incarnation: current.ID})
-		}
-		return err
-	})
-}
-
 // NewRevision returns a revision for a row. It is random, because a counter
 // would give the same numbers again after a restore.
 func NewRevision() int64 { return 1 + rand.Int64N(math.MaxInt64) } //nolint:gosec // not a secret
+
+func fromMicros(us int64) time.Time {
+	if us == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(us).UTC()
+}

@@ -3,7 +3,7 @@
 //
 // A failure names its seed, and -seed replays it:
 //
-//	go test ./internal/test/simulation -run TestSchedules -seed 1234
+//	go test ./keys/internal/simulation -run TestSchedules -seed 1234
 //
 // TestSchedules has 64-bit keys, and TestSchedules128 has 128-bit ones.
 package simulation

@@ -6,8 +6,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/keywright/keywright/internal/failover"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/failover"
 )
 
 // This file keeps keys unique when the store loses confirmed writes.
@@ -96,7 +96,7 @@ func updated(s failover.Status, clock time.Time, reach time.Duration) failover.R
 func recordChange(s failover.Status, clock time.Time, reach time.Duration) failover.Record {
 	previous := s.Record
 	// Another server's clock may be behind the old one's. The later time is the safe one.
-	now := later(s.Current.Now, roundUp(clock))
+	now := later(s.Current.Now, RoundUp(clock))
 	next := failover.Record{
 		Incarnation: s.Current.ID,
 		Noticed:     now,
@@ -146,11 +146,7 @@ func (ch change) sureFloor() time.Time {
 // mayHaveTaken reports whether a lost write may have given the lease's node to
 // someone else. Only an expired lease's node is offered.
 func (ch change) mayHaveTaken(l keys.Lease) bool {
-	expires := l.Expires
-	if expires.IsZero() {
-		expires = l.Ceiling // a wrapper of the registry dropped the field
-	}
-	return !ch.PreviousEnd.IsZero() && expires.Before(ch.PreviousEnd.Add(clockError))
+	return !ch.PreviousEnd.IsZero() && l.Expires.Before(ch.PreviousEnd.Add(clockError))
 }
 
 // A waitError says that nodes are free, but that a change of server has put a

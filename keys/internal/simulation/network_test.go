@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/keywright/keywright/internal/failover"
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/failover"
+	"github.com/keywright/keywright/keys/internal/lease"
 )
 
 // A message is a request or a reply in flight. Delivering a request yields its reply.

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/failover"
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/lease/memstore"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/failover"
+	"github.com/keywright/keywright/keys/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease/memstore"
 )
 
 // A movingStore can change its server, and set that server's clock.

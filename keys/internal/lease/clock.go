@@ -38,7 +38,7 @@ func (s step) judgeHoldersClock(ctx context.Context, c keys.Claim, token string,
 	if !own.Now.IsZero() || agreesWithMarks(c, own) {
 		return s.judgeClock(c, token, own)
 	}
-	all, err := s.store.Nodes(ctx, 0, anyNode)
+	all, err := s.store.Nodes(ctx, 0, AnyNode)
 	if err != nil {
 		return 0, err
 	}

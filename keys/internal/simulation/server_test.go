@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/failover"
-	"github.com/keywright/keywright/internal/lease"
-	"github.com/keywright/keywright/internal/lease/memstore"
+	"github.com/keywright/keywright/keys/internal/failover"
+	"github.com/keywright/keywright/keys/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease/memstore"
 )
 
 // A server is a store with a replica that lags. A failover loses every write

@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/keywright/keywright/internal/lease"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/lease"
 	"github.com/keywright/keywright/sqltypes"
 )
 

@@ -1,0 +1,50 @@
+package gormplugin
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// A nodeHolding is a generator's hold on a node in its own registry.
+type nodeHolding struct {
+	Namespace, Layout string
+	Node              int
+	Token             string
+}
+
+// A rivalFinding is what a database's registry says of a [nodeHolding].
+type rivalFinding struct {
+	// Separate says that there is a registry, and that it is not the holding's own.
+	Separate bool
+	// Rival names the process that holds the same node there, or is empty.
+	Rival string
+}
+
+// lookForRival compares a holding with the registry in a schema, or on the session's
+// search path if that is empty. The holding's own registry is known by its token.
+func lookForRival(ctx context.Context, e *engine.Engine, q engine.Querier, in string, h nodeHolding) (rivalFinding, error) {
+	nodes, namespaces := schema.Name{Schema: in, Name: "keywright_nodes"}, schema.Name{Schema: in, Name: "keywright_namespaces"}
+	for _, table := range []schema.Name{nodes, namespaces} {
+		if readable, err := e.MayRead(ctx, q, table); err != nil || !readable {
+			return rivalFinding{}, err
+		}
+	}
+	query := fmt.Sprintf("SELECT token, holder FROM %s AS n JOIN %s AS s ON s.namespace = n.namespace "+
+		"WHERE n.namespace = ? AND layout = ? AND node = ? AND token <> '' AND expires_us > %s",
+		e.QuoteName(nodes), e.QuoteName(namespaces), e.NowMicros)
+	var token, rival string
+	rows, err := q.QueryContext(ctx, e.Bind(query), h.Namespace, h.Layout, h.Node)
+	if err != nil {
+		return rivalFinding{}, err
+	}
+	defer rows.Close()
+	if rows.Next() {
+		if err := rows.Scan(&token, &rival); err != nil || token == h.Token {
+			return rivalFinding{}, err
+		}
+	}
+	return rivalFinding{Separate: true, Rival: rival}, rows.Err()
+}
