@@ -31,6 +31,7 @@
 // each end. An empty one leaves out the underscore too. A bad prefix, a wrong
 // signature, a nil codec, a panic, or both methods at once make every conversion
 // to and from text fail. The methods are called on a zero entity, KeyPrefix only once.
+// An entity that gains a prefix can go on accepting its [PlainText].
 //
 // Package fmt does not call the methods of a key in an unexported field, or for
 // the verbs %p and %w. There it shows the raw key.

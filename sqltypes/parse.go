@@ -5,8 +5,18 @@ package sqltypes
 //
 // With a prefix or a codec it is only what String returns. A missing prefix,
 // another entity's prefix, and a raw key in place of a token are [ErrInvalid].
+// An entity with a prefix may accept its [PlainText] too.
 func Parse[K Key](s string) (K, error) {
 	return any((*K)(nil)).(parser[K]).parse(s)
+}
+
+// MustParse is [Parse] for literals. It panics on an error.
+func MustParse[K Key](s string) K {
+	key, err := Parse[K](s)
+	if err != nil {
+		panic(err)
+	}
+	return key
 }
 
 // A parser is a nil pointer to any key type. It returns the key, because one

@@ -54,18 +54,13 @@ func (s SnowflakeOf[E]) MarshalJSON() ([]byte, error) {
 	return styleOf[E]().snowflakeJSON(Snowflake(s))
 }
 
-// UnmarshalJSON reads the key's text. Without a prefix or a codec it reads an
-// integer too. A null changes nothing.
+// UnmarshalJSON reads the key's text, also in a field that is tagged ",string".
+// Where plain text is accepted it reads an integer too. A null changes nothing.
 func (s *SnowflakeOf[E]) UnmarshalJSON(data []byte) error {
 	if isNull(data) {
 		return nil
 	}
-	if contents, ok := unquote(data); ok {
-		data = contents
-	} else if style := styleOf[E](); !style.plain {
-		return style.notJSONString()
-	}
-	return s.UnmarshalText(data)
+	return (*Snowflake)(s).set(styleOf[E]().readSnowflakeJSON(data))
 }
 
 // Value is [Snowflake.Value].

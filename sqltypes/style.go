@@ -16,10 +16,12 @@ type style struct {
 	address uintptr      // of the type *E; see styleOf
 	entity  reflect.Type // the key's E, without any pointer
 
-	plain bool   // the entity has neither method
-	lead  string // the prefix and its underscore
-	coder any    // a zero entity, if it has a method named KeyCodec
-	err   error  // what is wrong with the methods
+	plain      bool   // keys are written as their plain type's are
+	readsPlain bool   // that text is accepted
+	prefixed   bool   // text with the prefix is accepted
+	lead       string // the prefix and its underscore
+	coder      any    // a zero entity, if it has a method named KeyCodec
+	err        error  // what is wrong with the methods
 }
 
 var (
@@ -70,15 +72,24 @@ func newStyle(t reflect.Type, address uintptr) *style {
 	// The names alone decide, so that a wrong signature cannot show the raw key.
 	_, hasPrefix := methods.MethodByName("KeyPrefix")
 	_, hasCodec := methods.MethodByName("KeyCodec")
+	_, hasPlainText := methods.MethodByName("KeyPlainText")
 	switch {
+	case hasPlainText && hasCodec:
+		s.err = s.misdeclared("has both KeyPlainText and KeyCodec, so a client could guess past the tokens; " +
+			"remove KeyPlainText, and if old text must work, accept it in the Decode of a codec of your own")
 	case hasPrefix && hasCodec:
 		s.err = s.misdeclared("has both KeyPrefix and KeyCodec; keep one, as a codec writes its own prefix")
 	case hasCodec:
 		s.coder = reflect.New(s.entity).Interface()
 	case hasPrefix:
 		s.lead, s.err = s.readPrefix()
+		use := RefusePlain
+		if hasPlainText && s.err == nil {
+			use, s.err = s.readPlainText()
+		}
+		s.prefixed, s.plain, s.readsPlain = true, use == WritePlain, use != RefusePlain
 	default:
-		s.plain = true
+		s.plain, s.readsPlain = true, true
 	}
 	return s
 }

@@ -4,6 +4,7 @@ package sqltypes
 // once, and not once for each entity.
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 
@@ -14,7 +15,10 @@ import (
 const maxPrefixedLen = keytype.MaxPrefixLen + len("_") + keytype.TypeIDLen
 
 func (s *style) appendSnowflake(b []byte, key Snowflake) ([]byte, error) {
-	if s.secret() {
+	switch {
+	case s.plain:
+		return key.AppendText(b)
+	case s.secret():
 		return appendToken(s, b, key)
 	}
 	return strconv.AppendInt(append(b, s.lead...), int64(key), 10), nil
@@ -97,7 +101,7 @@ func formatText(f fmt.State, verb rune, text string) {
 
 func readSnowflake[T text](s *style, input T) (Snowflake, error) {
 	switch {
-	case s.plain:
+	case s.plain && !s.prefixed:
 		return parseSnowflake(input)
 	case s.secret():
 		key, err := decodeToken[Snowflake](s, string(input))
@@ -112,13 +116,18 @@ func readSnowflake[T text](s *style, input T) (Snowflake, error) {
 			return key, nil
 		}
 	}
+	if s.readsPlain {
+		if key, err := parseSnowflake(input); err == nil {
+			return key, nil
+		}
+	}
 	return 0, notPrefixed(s, input, "a decimal number below 2^63")
 }
 
 // readUUID changes u only if the input is valid.
 func readUUID[T text](s *style, u *UUID, input T) error {
 	switch {
-	case s.plain:
+	case s.plain && !s.prefixed:
 		return setUUID(u, input)
 	case s.secret():
 		key, err := decodeToken[UUID](s, string(input))
@@ -133,11 +142,25 @@ func readUUID[T text](s *style, u *UUID, input T) error {
 			return nil
 		}
 	}
+	if s.readsPlain && setUUID(u, input) == nil {
+		return nil
+	}
 	return notPrefixed(s, input, keytype.TypeIDRule)
 }
 
+func (s *style) readSnowflakeJSON(data []byte) (Snowflake, error) {
+	if contents, ok := unquote(data); ok {
+		return readSnowflake(s, contents)
+	}
+	// For a field that is tagged ",string", encoding/json has taken the quotes off.
+	if !s.readsPlain && json.Valid(data) {
+		return 0, s.notJSONString()
+	}
+	return readSnowflake(s, data)
+}
+
 func (s *style) readUUIDJSON(u *UUID, data []byte) error {
-	if s.plain || isNull(data) {
+	if s.plain && !s.prefixed || isNull(data) {
 		return u.UnmarshalJSON(data)
 	}
 	input, ok := unquote(data)

@@ -27,13 +27,7 @@ func ParseUUID(s string) (u UUID, err error) {
 }
 
 // MustParseUUID is [ParseUUID] for literals. It panics on an error.
-func MustParseUUID(s string) UUID {
-	u, err := ParseUUID(s)
-	if err != nil {
-		panic(err)
-	}
-	return u
-}
+func MustParseUUID(s string) UUID { return MustParse[UUID](s) }
 
 func notUUID[T text](s T) error {
 	return invalid(s, "is not a UUID: want 32 hex digits, plain or grouped 8-4-4-4-12")
