@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/keywright/keywright/internal/engine"
 )
 
 // A character that was not escaped, or one that should not have been, can move a
@@ -82,20 +84,18 @@ func isDoubtful(address, name string) bool {
 	return rest != "" && strings.Contains(rest, name)
 }
 
-// serverCode finds MySQL's number for an error, or the class of PostgreSQL's.
-var serverCode = regexp.MustCompile(`Error (\d{4})\b|\(SQLSTATE (\w\w)`)
-
-// loginCodes are about the login, the database or the server's state, and never about a setting.
+// loginCodes begin the codes that are about the login, the database or the server's
+// state, and never about a setting: MySQL's numbers, and classes of PostgreSQL's.
 var loginCodes = []string{"1040", "1044", "1045", "1049", "28", "3D", "53", "57"}
 
 // withoutSettings is for a failed connection that sent the server a doubtful
-// setting. It replaces a message in which the server may quote that.
-func withoutSettings(message string) string {
-	for _, code := range serverCode.FindAllStringSubmatch(message, -1) {
-		if !slices.Contains(loginCodes, code[1]+code[2]) {
+// setting. It returns the error's message, unless the server may quote the setting in it.
+func withoutSettings(err error) string {
+	for _, code := range engine.Codes(err) {
+		if !slices.ContainsFunc(loginCodes, func(login string) bool { return strings.HasPrefix(code, login) }) {
 			return "the server refused, in words that may quote a parameter after the password; " +
 				"write an & in a password as %26, quote one that has spaces, or put the password last to see the server's words"
 		}
 	}
-	return message
+	return err.Error()
 }

@@ -117,7 +117,7 @@ func (s Source) Open(ctx context.Context) (*sql.DB, error) {
 		}
 		message := err.Error()
 		if s.doubtful {
-			message = withoutSettings(message)
+			message = withoutSettings(err)
 		}
 		return nil, fmt.Errorf("connect to %s: %s%s", s, s.Scrub(message), tlsAdvice(err))
 	}

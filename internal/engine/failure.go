@@ -2,8 +2,12 @@ package engine
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"strings"
 )
 
 // A failure is what an error from a database means to us.
@@ -21,20 +25,42 @@ const (
 	// pooledStatement means that a statement was prepared on one connection to
 	// the server and used on another.
 	pooledStatement
+	// readOnly means that the server takes no writes, as a replica or a demoted primary does.
+	readOnly
+	unreachable
 )
 
-// classify asks each engine what err means. No driver is imported, so each
-// engine knows its drivers' errors by their methods or by their text.
+// classify says what err means. No driver is imported, so their errors are known
+// by their methods or by their text.
 func classify(err error) failure {
-	if err == nil {
+	switch code := Code(err); {
+	case err == nil:
 		return otherFailure
+	case len(code) == len("40P01"):
+		return postgresFailure(code, err)
+	case code != "":
+		return mysqlFailure(code, err)
+	case lostConnection(err):
+		return unreachable
 	}
-	for _, ask := range []func(error) (failure, bool){postgresFailure, mysqlFailure, sqliteFailure} {
-		if f, recognised := ask(err); recognised {
-			return f
-		}
-	}
-	return otherFailure
+	return sqliteFailure(err)
+}
+
+func lostConnection(err error) bool {
+	var network *net.OpError
+	return errors.As(err, &network) || errors.Is(err, driver.ErrBadConn) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		strings.HasSuffix(err.Error(), "invalid connection") // MySQL's driver
+}
+
+// ReadOnly reports whether err says that the server takes no writes.
+func ReadOnly(err error) bool { return classify(err) == readOnly }
+
+// Outage reports whether err says that the server is away, overloaded or
+// read-only. That can pass by itself, as a wrong password or a missing grant cannot.
+func Outage(err error) bool {
+	f := classify(err)
+	return f == unreachable || f == readOnly || f == tryAgain || TimedOut(err)
 }
 
 // MissingTable reports whether err says that a table does not exist.

@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"net"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -48,10 +50,37 @@ func TestClassify(t *testing.T) {
 		{textError("Error 1062 (23000): Duplicate entry 'Error 1213: database is locked' for key 'PRIMARY'"), otherFailure},
 		{textError("database is locked (5) (SQLITE_BUSY)"), tryAgain},
 		{textError("SQL logic error: no such table: orders (1)"), missingTable},
-		{textError("invalid connection"), otherFailure},
+		{stateError("25006"), readOnly},
+		{textError("Error 1290 (HY000): The MySQL server is running with the --super-read-only option so it cannot execute this statement"), readOnly},
+		{textError("Error 1290 (HY000): The MySQL server is running with the --secure-file-priv option so it cannot execute this statement"), otherFailure},
+		{textError("invalid connection"), unreachable},
+		{&net.OpError{Op: "dial", Err: textError("connection refused")}, unreachable},
+		{stateError("57P03"), unreachable},
+		{stateError("28P01"), otherFailure}, // a wrong password
 	} {
 		if got := classify(fmt.Errorf("read: %w", c.err)); got != c.want {
 			t.Errorf("%v is of class %d, want %d", c.err, got, c.want)
+		}
+	}
+}
+
+func TestCodes(t *testing.T) {
+	for _, c := range []struct {
+		err  error
+		want []string
+	}{
+		{nil, nil},
+		{textError("no such table: orders"), nil},
+		{textError("Error 3572 (HY000): Statement aborted"), []string{"3572"}},
+		{textError("Error 1062: Duplicate entry 'Error 1213: x'"), []string{"1062"}},
+		{fmt.Errorf("copy: %w", fieldError("23514")), []string{"23514"}},
+		{fmt.Errorf("connect: %w", errors.Join(stateError("28000"), textError("timeout"), stateError("42704"))), []string{"28000", "42704"}},
+	} {
+		if got := Codes(c.err); !slices.Equal(got, c.want) {
+			t.Errorf("Codes(%v) = %q, want %q", c.err, got, c.want)
+		}
+		if got, want := Code(c.err), append(c.want, "")[0]; got != want {
+			t.Errorf("Code(%v) = %q, want %q", c.err, got, want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 )
@@ -69,16 +68,9 @@ func mysqlLimits(name, value string, lockWait time.Duration) []setting {
 	}}
 }
 
-var mysqlErrorNumber = regexp.MustCompile(`\bError (\d{4})(?: \(\w{5}\))?: `)
-
-// mysqlFailure reads the error's number from its text, for MariaDB too. Only the
-// first number counts, because the rest of the text may quote the user's data.
-func mysqlFailure(err error) (f failure, recognised bool) {
-	match := mysqlErrorNumber.FindStringSubmatch(err.Error())
-	if match == nil {
-		return otherFailure, false
-	}
-	switch match[1] {
+// mysqlFailure says what an error's number means, for MariaDB too.
+func mysqlFailure(number string, err error) (f failure) {
+	switch number {
 	case "1213", // a deadlock, or a conflict with another member of a Galera cluster
 		"1020", // MariaDB's snapshot isolation: the row has changed since it was read
 		"3101": // a conflict with another member under Group Replication
@@ -97,6 +89,15 @@ func mysqlFailure(err error) (f failure, recognised bool) {
 		f = denied
 	case "1205", "1969", "3024": // a lock wait, max_statement_time, max_execution_time
 		f = timedOut
+	case "1290": // some option of the server forbids the statement
+		if strings.Contains(err.Error(), "read-only") {
+			f = readOnly
+		}
+	case "1792", "1836": // in a read-only transaction, on a read-only InnoDB
+		f = readOnly
+	case "1040", "1053", "1927", // too many connections, shutting down, the connection was killed
+		"2002", "2003", "2006", "2013": // a proxy cannot reach the server, or has lost it
+		f = unreachable
 	}
-	return f, true
+	return f
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -65,19 +64,8 @@ func postgresAlter(_ context.Context, e *Engine, _ Querier, c Change) string {
 	return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s DROP IDENTITY IF EXISTS, ALTER COLUMN %[2]s DROP DEFAULT", table, column)
 }
 
-// postgresFailure reads the error's SQLSTATE.
-func postgresFailure(err error) (f failure, recognised bool) {
-	var withState interface{ SQLState() string }   // pgx and lib/pq
-	var withFields interface{ Field(byte) string } // bun's pgdriver
-	var state string
-	switch {
-	case errors.As(err, &withState):
-		state = withState.SQLState()
-	case errors.As(err, &withFields):
-		state = withFields.Field('C')
-	default:
-		return otherFailure, false
-	}
+// postgresFailure says what an error's SQLSTATE means.
+func postgresFailure(state string, err error) (f failure) {
 	switch state {
 	case "40001", "40P01": // a serialization failure, a deadlock
 		f = tryAgain
@@ -99,6 +87,11 @@ func postgresFailure(err error) (f failure, recognised bool) {
 		if strings.Contains(err.Error(), "prepared statement") {
 			f = pooledStatement
 		}
+	case "25006":
+		f = readOnly
+	case "08000", "08001", "08003", "08006", // a pooler cannot reach the server, or has lost it
+		"53300", "57P01", "57P02", "57P03": // too many connections, shutting down, crashed, starting
+		f = unreachable
 	}
-	return f, true
+	return f
 }

@@ -48,15 +48,15 @@ func sqlitePragma(name, value string) setting {
 }
 
 // sqliteFailure reads SQLite's own message, which every driver passes on.
-func sqliteFailure(err error) (f failure, recognised bool) {
+func sqliteFailure(err error) failure {
 	message := err.Error()
 	switch {
 	case strings.Contains(message, "no such table"):
-		return missingTable, true
+		return missingTable
 	case strings.Contains(message, "database is locked"), strings.Contains(message, "database table is locked"):
-		return tryAgain, true
+		return tryAgain
 	case strings.Contains(message, "interrupted (9)"):
-		return timedOut, true
+		return timedOut
 	}
-	return otherFailure, false
+	return otherFailure
 }
