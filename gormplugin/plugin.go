@@ -31,6 +31,9 @@ type Config struct {
 	Lease bool
 	// Namespace is the set of nodes to lease from. Default "default".
 	Namespace string
+	// Nodes are the nodes that may be leased. Leave out those that another library's
+	// generators still use. Default: all.
+	Nodes keys.NodeRange
 	// Layout is the leased generator's layout. Default: the default layout.
 	Layout keys.Layout
 	// Logger hears of trouble with the lease. Default: nothing is logged.
@@ -124,8 +127,8 @@ func (p *Plugin) start(db *gorm.DB) error {
 		return nil
 	case config.Lease && config.Snowflake != nil:
 		return errors.New("both Lease and Snowflake are set; choose one")
-	case !config.Lease && (config.Namespace != "" || config.Layout != keys.Layout{} || config.Logger != nil):
-		return errors.New("a Namespace, a Layout or a Logger needs Lease; set it, or configure your own generator")
+	case !config.Lease && (config.Namespace != "" || config.Nodes != keys.NodeRange{} || config.Layout != keys.Layout{} || config.Logger != nil):
+		return errors.New("a Namespace, Nodes, a Layout or a Logger needs Lease; set it, or configure your own generator")
 	}
 	if err := validate(config.Generators); err != nil {
 		return err
@@ -134,7 +137,7 @@ func (p *Plugin) start(db *gorm.DB) error {
 		p.generators = append(config.builtIn(config.Snowflake), config.Generators...)
 		return nil
 	}
-	registry, err := openRegistry(db, config.Namespace)
+	registry, err := openRegistry(db, config.Namespace, config.Nodes)
 	if err != nil {
 		return err
 	}
@@ -153,7 +156,7 @@ func (p *Plugin) start(db *gorm.DB) error {
 }
 
 // openRegistry creates Keywright's tables in the database if need be, and returns their registry.
-func openRegistry(db *gorm.DB, namespace string) (*watchedRegistry, error) {
+func openRegistry(db *gorm.DB, namespace string, nodes keys.NodeRange) (*watchedRegistry, error) {
 	ctx := db.Statement.Context
 	pool, err := db.DB()
 	if err != nil {
@@ -162,7 +165,7 @@ func openRegistry(db *gorm.DB, namespace string) (*watchedRegistry, error) {
 	if err := migrations.Up(ctx, pool); err != nil {
 		return nil, err
 	}
-	registry, err := sqlregistry.New(ctx, pool, sqlregistry.Config{Namespace: namespace})
+	registry, err := sqlregistry.New(ctx, pool, sqlregistry.Config{Namespace: namespace, Nodes: nodes})
 	if err != nil {
 		return nil, err
 	}

@@ -60,6 +60,11 @@ func TestLease(t *testing.T) {
 		e.equal(errors.Is(e.reopen(&gorm.Config{}).Use(second), keys.ErrClosed), true)
 		e.holds("SELECT id FROM teams")
 
+		ranged := gormplugin.New(gormplugin.Config{Lease: true, Nodes: keys.NodeRange{First: 700, Count: 1}, Namespace: "ranged"})
+		e.must(e.reopen(&gorm.Config{}).Use(ranged))
+		e.equal(ranged.Snowflake().Node(), 700)
+		e.must(ranged.Close())
+
 		narrow, err := keys.ParseLayout("js53")
 		e.must(err)
 		err = e.reopen(&gorm.Config{}).Use(gormplugin.New(gormplugin.Config{Lease: true, Layout: narrow}))
