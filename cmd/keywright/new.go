@@ -7,9 +7,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
@@ -84,6 +86,9 @@ or give --node a number that no other process has or can lease.`,
 			}
 			return withDatabase(cmd.Context(), cmd, func(db *sql.DB) error {
 				registry, err := sqlregistry.New(cmd.Context(), db, sqlregistry.Config{Namespace: namespace})
+				if err == nil && namespace == "" {
+					err = checkOnlyDefaultNamespace(cmd.Context(), db)
+				}
 				if err != nil {
 					return err
 				}
@@ -94,11 +99,24 @@ or give --node a number that no other process has or can lease.`,
 	f := cmd.Flags()
 	f.IntVar(&node, "node", 0, "a node that no other process has or can lease")
 	f.String("dsn", "", registryDSNUsage)
-	f.StringVar(&namespace, "namespace", "default", "the namespace to lease from")
+	f.StringVar(&namespace, "namespace", "", `the namespace to lease from; needed if the database has any but "default"`)
 	f.StringVar(&layout, "layout", "default", "a preset such as twitter, or a layout written out")
 	cmd.MarkFlagsMutuallyExclusive("node", "dsn")
 	cmd.MarkFlagsMutuallyExclusive("node", "namespace")
 	return cmd
+}
+
+// checkOnlyDefaultNamespace asks for --namespace where there is a choice, because
+// keys from the wrong namespace can equal the application's.
+func checkOnlyDefaultNamespace(ctx context.Context, db *sql.DB) error {
+	names, err := engine.Values[string](ctx, db, "SELECT namespace FROM keywright_namespaces WHERE namespace <> '' ORDER BY namespace")
+	if err != nil {
+		return fmt.Errorf("read keywright_namespaces: %w", err)
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return name != "default" }) {
+		return fmt.Errorf("which namespace are these keys for? The database has %q, and keys from another can equal the application's; name it with --namespace", names)
+	}
+	return nil
 }
 
 // leadOf returns what --prefix puts before each key, and whether that flag is given.

@@ -45,6 +45,31 @@ func TestNewPrintsDistinctKeysOfTheKind(t *testing.T) {
 	}
 }
 
+func TestNewAsksWhichNamespace(t *testing.T) {
+	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
+		address := e.DSN(t)
+		db := testdb.Connect(t, address)
+		if err := migrations.Up(t.Context(), db); err != nil {
+			t.Fatal(err)
+		}
+		snowflake := func(flags ...string) (string, error) {
+			var out strings.Builder
+			_, err := runPiped(t.Context(), nil, &out, append([]string{"new", "snowflake", "--dsn", address}, flags...)...)
+			return out.String(), err
+		}
+		for _, c := range []struct{ used, want string }{{"orders", `has ["orders"]`}, {"default", `has ["default" "orders"]`}} {
+			if out, err := snowflake("--namespace", c.used); err != nil || out == "" {
+				t.Fatalf("--namespace %s gave %q, %v", c.used, out, err)
+			}
+			for _, flags := range [][]string{nil, {"--namespace", ""}} {
+				if out, err := snowflake(flags...); err == nil || out != "" || !strings.Contains(err.Error(), c.want) {
+					t.Errorf("%q gave %q, %v; want an error with %s", flags, out, err, c.want)
+				}
+			}
+		}
+	})
+}
+
 func TestNewAndInspectRefuse(t *testing.T) {
 	t.Setenv("KEYWRIGHT_DSN", "")
 	for args, want := range map[string]string{
