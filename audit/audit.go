@@ -134,7 +134,7 @@ func (s *survey) report(chosen selection) *Report {
 		r.NotChecked = append(r.NotChecked, s.missingFigures(t)...)
 	}
 	for _, rule := range rules {
-		found := outcome{rule: rule.name}
+		found := outcome{survey: s, rule: rule.name}
 		rule.check(s, &found)
 		r.Findings = append(r.Findings, found.findings...)
 		r.NotChecked = append(r.NotChecked, found.notChecked...)

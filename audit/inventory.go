@@ -1,19 +1,16 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
-	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 // inventory describes a table's key.
 func (s *survey) inventory(t *schema.Table) Table {
-	key := links.PrimaryKey(t)
+	key := t.Key()
 	entry := Table{Schema: t.Name.Schema, Table: t.Name.Name, Key: []string{}, Kind: s.kind(t), References: []Reference{}}
 	if rows := s.rows(t); rows.Known {
 		entry.Rows, entry.RowsExact = &rows.Value, s.isSmall(t)
@@ -24,11 +21,10 @@ func (s *survey) inventory(t *schema.Table) Table {
 	for _, c := range key {
 		entry.Key, types = append(entry.Key, c.Name), append(types, c.Type.SQL)
 		keys := s.seen(c)
-		bytes, ok := s.bytesAcross(c, func(holder links.Column) float64 { return s.width(holder, keys) })
+		bytes, ok := s.bytesAcross(c, func(holder schema.TableColumn) float64 { return s.width(holder, keys) })
 		total, known = total+bytes, known && ok && s.unread[t] == ""
-		for _, l := range s.links.To(c) {
-			from := l.From
-			entry.References = append(entry.References, Reference{from.Table.Name.Schema, from.Table.Name.Name, from.Name, from.Type.SQL, l.Inferred()})
+		for _, l := range slices.Concat(s.links.To(c), s.links.Possible(c)) {
+			entry.References = append(entry.References, newReference(l))
 		}
 	}
 	entry.Type = strings.Join(types, ", ")
@@ -46,6 +42,30 @@ func (s *survey) inventory(t *schema.Table) Table {
 		}
 	}
 	return entry
+}
+
+func newReference(l schema.Reference) Reference {
+	from := l.From
+	r := Reference{from.Table.Name.Schema, from.Table.Name.Name, from.Name, from.Type.SQL, l.Inferred(), string(l.Certainty), []string{}}
+	for _, evidence := range l.Evidence {
+		r.Evidence = append(r.Evidence, string(evidence))
+	}
+	return r
+}
+
+// family returns the key, what refers to it, and last what possibly does.
+func (s *survey) family(key schema.TableColumn) []Member {
+	members := []Member{{Reference: newReference(schema.Reference{From: key}), Parent: -1}}
+	members[0].Inferred = false
+	position := map[schema.TableColumn]int{key: 0}
+	all := s.links.Family(func(schema.Reference) bool { return true }, key)
+	for _, l := range slices.Concat(all, s.links.Possible(key)) {
+		if _, listed := position[l.From]; !listed {
+			position[l.From] = len(members)
+			members = append(members, Member{Reference: newReference(l), Parent: position[l.To]})
+		}
+	}
+	return members
 }
 
 // missingFigures says why a table's rows are unknown, if they are.
@@ -70,52 +90,21 @@ func (s *survey) whyNoSize(t *schema.Table) string {
 
 // kind names the kind of a table's primary key, with the benchmark's names where it has one.
 func (s *survey) kind(t *schema.Table) string {
-	key := links.PrimaryKey(t)
+	key := t.Key()
 	switch {
 	case t.PrimaryKey() == nil:
 		return "none"
 	case len(key) != 1:
 		return "composite"
-	}
-	c, keys := key[0], s.seen(key[0])
-	switch {
 	case s.unread[t] != "":
 		return "unknown"
-	case keys.Snowflakes:
-		return "snowflake"
-	case c.Counter != nil:
-		return "autoinc"
-	case keys.Count == 0:
-		return "empty"
-	case keys.Mostly(keys.UUIDs()):
-		return uuidKind(keys)
-	case keys.Greatest != nil:
-		return "integer"
-	case c.Type.Kind == schema.Text || c.Type.Kind == schema.Binary:
-		return string(c.Type.Kind)
 	}
-	return "other"
-}
-
-func uuidKind(keys sample.Keys) string {
-	kind := "uuid" // of several versions, or of none
-	for version, n := range keys.Versions {
-		if keys.Mostly(n) && version.Number > 0 {
-			kind = fmt.Sprintf("uuidv%d", version.Number)
-		}
-	}
-	switch {
-	case 2*keys.TextUUIDs() > keys.Count:
-		return kind + "-text"
-	case 2*keys.Swapped() > keys.Count:
-		return kind + "-swapped"
-	}
-	return kind
+	return s.seen(key[0]).Kind(key[0].Column)
 }
 
 // bytesAcross adds up perValue over every place that stores the key's values.
 // It reports false if the rows of one of the tables are unknown.
-func (s *survey) bytesAcross(key links.Column, perValue func(links.Column) float64) (int64, bool) {
+func (s *survey) bytesAcross(key schema.TableColumn, perValue func(schema.TableColumn) float64) (int64, bool) {
 	total := 0.0
 	for _, c := range s.links.Copies(key) {
 		rows := s.rows(c.Table)
@@ -129,7 +118,7 @@ func (s *survey) bytesAcross(key links.Column, perValue func(links.Column) float
 
 // timesStored counts the row, and each index that holds the column. A clustered
 // index is the rows themselves, and every other index repeats its columns.
-func timesStored(c links.Column) int {
+func timesStored(c schema.TableColumn) int {
 	holds := func(index *schema.Index) bool {
 		return slices.Contains(index.Include, c.Name) ||
 			slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Column == c.Name })
@@ -145,7 +134,7 @@ func timesStored(c links.Column) int {
 }
 
 // width returns the bytes that one of the keys takes in the column.
-func (s *survey) width(c links.Column, keys sample.Keys) float64 {
+func (s *survey) width(c schema.TableColumn, keys schema.Keys) float64 {
 	t := c.Type
 	switch {
 	case s.engine == engine.SQLite && keys.Greatest != nil: // it stores only the bytes that a number needs

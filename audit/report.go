@@ -76,8 +76,24 @@ type Reference struct {
 	Table  string `json:"table"`
 	Column string `json:"column"`
 	Type   string `json:"type"`
-	// Inferred says that there is no foreign key, and only the name suggests it.
+	// Inferred says that there is no foreign key.
 	Inferred bool `json:"inferred"`
+	// Certainty is "declared" by a foreign key, "likely" by its name or its values,
+	// or "possible". No finding or remedy rests on a possible reference.
+	Certainty string `json:"certainty"`
+	// Evidence has one or more of "foreign-key", "name", "namesakes", "role",
+	// "type-column" and "values", which the manual explains.
+	Evidence []string `json:"evidence"`
+}
+
+// A Member is one column in the family of a key. The key itself has no Certainty.
+type Member struct {
+	Reference
+	// Parent is the index in the family of the column that it refers to, or -1 for the key.
+	Parent int `json:"parent"`
+	// Severity and Used are set only for the columns that the finding is about.
+	Severity Severity `json:"severity"`
+	Used     *float64 `json:"used"`
 }
 
 // A Finding is one fault.
@@ -94,6 +110,9 @@ type Finding struct {
 	// Remedy is a SQL script or a keywright command that runs as it is. It is
 	// empty if nothing safe can be printed, and then Message says why.
 	Remedy string `json:"remedy"`
+	// Family has the key concerned, and then each column that holds its values,
+	// after the one that it refers to. It is nil if Column is empty.
+	Family []Member `json:"family"`
 
 	// Used is the share of the column's range that its counter has used up.
 	Used *float64 `json:"used"`
@@ -130,6 +149,8 @@ type NotChecked struct {
 	Schema string `json:"schema"`
 	Table  string `json:"table"`
 	Reason string `json:"reason"`
+	// Headroom says that a key could be about to run out, unseen.
+	Headroom bool `json:"headroom"`
 }
 
 // What [NotChecked.Rule] can be besides a rule's name.

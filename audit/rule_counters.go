@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
@@ -62,14 +61,14 @@ func (h headroom) String() string {
 
 // positioned reports whether the column has a counter whose position is known.
 // It records an unknown position with the rule's outcome.
-func (s *survey) positioned(c links.Column, out *outcome) bool {
+func (s *survey) positioned(c schema.TableColumn, out *outcome) bool {
 	if c.Counter != nil && c.Counter.Next == nil {
 		out.skip(c.Table, s.gap(schema.Positions, "the position of its counter could not be read", c.Counter.Name, c.Table.Name))
 	}
 	return c.Counter != nil && c.Counter.Next != nil
 }
 
-func isUnique(c links.Column) bool {
+func isUnique(c schema.TableColumn) bool {
 	return slices.ContainsFunc(c.Table.Indexes, func(index *schema.Index) bool {
 		return index.Unique && slices.Contains(index.Columns(), c.Name)
 	})
@@ -110,7 +109,7 @@ func severityAt(used float64) Severity {
 
 // judgeByKeys lets the greatest key stand in for a position that could not be
 // read. On PostgreSQL, SELECT on a table does not cover its sequence.
-func (s *survey) judgeByKeys(c links.Column, out *outcome) {
+func (s *survey) judgeByKeys(c schema.TableColumn, out *outcome) {
 	keys := s.seen(c)
 	if keys.Greatest == nil || keys.Snowflakes || c.Counter.Descending() {
 		return
@@ -127,7 +126,7 @@ func (s *survey) judgeByKeys(c links.Column, out *outcome) {
 
 // addExhaustion records the finding, with the remedy for whichever sets the
 // limit: the sequence or the column.
-func (s *survey) addExhaustion(c links.Column, f Finding, next *big.Int, out *outcome) {
+func (s *survey) addExhaustion(c schema.TableColumn, f Finding, next *big.Int, out *outcome) {
 	// The same counter without bounds of its own shows whether the column has room.
 	unbounded := *c.Counter
 	unbounded.Next = next
@@ -147,7 +146,7 @@ func (s *survey) addExhaustion(c links.Column, f Finding, next *big.Int, out *ou
 
 // isLookup reports whether a key of at most 16 bits numbers a small table, with
 // few numbers wasted. A counter far ahead of the rows shows a busy table instead.
-func (s *survey) isLookup(key links.Column) bool {
+func (s *survey) isLookup(key schema.TableColumn) bool {
 	if key.Type.Kind != schema.Integer || key.Type.Bytes > 2 || !s.isSmall(key.Table) {
 		return false
 	}
@@ -187,7 +186,7 @@ func findCountersBehind(s *survey, out *outcome) {
 
 // stepsToFirstClash returns how many numbers the counter gives before one of
 // the keys, or nil if it gives none of them. The keys are in the counter's order.
-func stepsToFirstClash(c links.Column, keys []*big.Int) *big.Int {
+func stepsToFirstClash(c schema.TableColumn, keys []*big.Int) *big.Int {
 	left := headroomOf(c.Counter, c.Type).left
 	for _, key := range keys {
 		steps, rest := new(big.Int).QuoRem(new(big.Int).Sub(key, c.Counter.Next), big.NewInt(c.Counter.Step), new(big.Int))

@@ -7,8 +7,6 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/keywright/keywright/audit/internal/links"
-	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
@@ -16,7 +14,7 @@ import (
 
 // references yields the links from the tables to report on. It records a
 // foreign key whose other end could not be read.
-func (s *survey) references(out *outcome) iter.Seq[links.Link] {
+func (s *survey) references(out *outcome) iter.Seq[schema.Reference] {
 	for _, t := range s.tables {
 		for _, fk := range t.ForeignKeys {
 			if s.links.Table(fk.Parent) == nil {
@@ -24,11 +22,11 @@ func (s *survey) references(out *outcome) iter.Seq[links.Link] {
 			}
 		}
 	}
-	return func(yield func(links.Link) bool) {
+	return func(yield func(schema.Reference) bool) {
 		for c := range s.columns() {
 			from := s.links.From(c)
 			for i, l := range from {
-				repeated := slices.ContainsFunc(from[:i], func(earlier links.Link) bool { return earlier.To == l.To })
+				repeated := slices.ContainsFunc(from[:i], func(earlier schema.Reference) bool { return earlier.To == l.To })
 				if !repeated && !yield(l) {
 					return
 				}
@@ -38,7 +36,7 @@ func (s *survey) references(out *outcome) iter.Seq[links.Link] {
 }
 
 // describeLink opens a message with both ends of the link.
-func describeLink(l links.Link) string {
+func describeLink(l schema.Reference) string {
 	if l.Inferred() {
 		return fmt.Sprintf("It is %s, and by its name (inferred, no foreign key) refers to %s, which is %s.", l.From.Type.SQL, l.To, l.To.Type.SQL)
 	}
@@ -71,10 +69,10 @@ func wholeRange(t schema.Type) (least, greatest *big.Int, ok bool) {
 	return t.Range()
 }
 
-func (s *survey) narrowNumber(l links.Link) (Finding, bool) {
+func (s *survey) narrowNumber(l schema.Reference) (Finding, bool) {
 	least, greatest, bounded := wholeRange(l.From.Type)
 	_, keyGreatest, keyBounded := l.To.Type.Range()
-	if !bounded || !sample.IsNumber(l.To.Type) {
+	if !bounded || !l.To.Type.IsNumber() {
 		return Finding{}, false
 	}
 	counter, keys := s.counterOf(l.To), s.seen(l.To)
@@ -118,8 +116,8 @@ func (s *survey) narrowNumber(l links.Link) (Finding, bool) {
 
 // counterOf returns the counter whose numbers fill the key: its own, or that
 // of the key that it refers to in turn.
-func (s *survey) counterOf(key links.Column) *schema.Counter {
-	visited := map[links.Column]bool{}
+func (s *survey) counterOf(key schema.TableColumn) *schema.Counter {
+	visited := map[schema.TableColumn]bool{}
 	for key.Counter == nil && !visited[key] && len(s.links.From(key)) > 0 {
 		visited[key] = true
 		key = s.links.From(key)[0].To
@@ -127,7 +125,7 @@ func (s *survey) counterOf(key links.Column) *schema.Counter {
 	return key.Counter
 }
 
-func (s *survey) narrowString(l links.Link) (Finding, bool) {
+func (s *survey) narrowString(l schema.Reference) (Finding, bool) {
 	from, to := l.From.Type, l.To.Type
 	isString := from.Kind == schema.Text || from.Kind == schema.Binary
 	if !isString || from.Kind != to.Kind || from.Length == 0 || to.Length != 0 && to.Length <= from.Length {

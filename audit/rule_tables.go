@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/report"
@@ -29,7 +28,7 @@ func findMissingPrimaryKeys(s *survey, out *outcome) {
 		if rows := s.rows(t); rows.Known {
 			f.Message = fmt.Sprintf("The table has %s and no primary key. %s", s.rowCount(t), consequence)
 		}
-		out.add(links.Column{Table: t}, f, s.remedies().AddPrimaryKey(t))
+		out.add(schema.TableColumn{Table: t}, f, s.remedies().AddPrimaryKey(t))
 	}
 }
 
@@ -70,7 +69,7 @@ func findSplitRegistries(s *survey, out *outcome) {
 			f.Severity, f.Message = Error, f.Message+" Two processes hold one node right now."
 		}
 		f.Message += " Keys repeat if users of different copies write to the same table."
-		out.add(links.Column{Table: o.tables[0]}, f, s.remedies().JoinRegistries())
+		out.add(schema.TableColumn{Table: o.tables[0]}, f, s.remedies().JoinRegistries())
 	}
 }
 

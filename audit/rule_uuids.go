@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
-	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
@@ -27,8 +25,8 @@ func (s *survey) couldHoldUUIDs(t schema.Type) bool {
 
 // uuidKeys yields the keys that hold UUIDs. It leaves out a key that only
 // repeats another, so that a family is reported once, where its values begin.
-func (s *survey) uuidKeys(out *outcome) iter.Seq2[links.Column, sample.Keys] {
-	return func(yield func(links.Column, sample.Keys) bool) {
+func (s *survey) uuidKeys(out *outcome) iter.Seq2[schema.TableColumn, schema.Keys] {
+	return func(yield func(schema.TableColumn, schema.Keys) bool) {
 		for c := range s.columns() {
 			if !s.couldHoldUUIDs(c.Type) || !s.isKey(c) || s.repeatsKey(c) {
 				continue
@@ -40,12 +38,12 @@ func (s *survey) uuidKeys(out *outcome) iter.Seq2[links.Column, sample.Keys] {
 	}
 }
 
-func (s *survey) repeatsKey(c links.Column) bool {
-	return slices.ContainsFunc(s.links.From(c), func(l links.Link) bool { return l.To.Type.Kind == c.Type.Kind })
+func (s *survey) repeatsKey(c schema.TableColumn) bool {
+	return slices.ContainsFunc(s.links.From(c), func(l schema.Reference) bool { return l.To.Type.Kind == c.Type.Kind })
 }
 
 // among spells "all 40 keys" or "950 of 1,000 sampled keys".
-func (s *survey) among(n int, c links.Column) string {
+func (s *survey) among(n int, c schema.TableColumn) string {
 	total, noun := s.seen(c).Count, "sampled key"
 	if s.isSmall(c.Table) {
 		noun = "key"
@@ -63,7 +61,7 @@ func findTextUUIDs(s *survey, out *outcome) {
 		}
 		f := Finding{Severity: Warning}
 		f.Message = fmt.Sprintf("In %s, a UUID is stored as text, in %.0f bytes where 16 would do.", s.among(keys.TextUUIDs(), c), s.width(c, keys))
-		saved, known := s.bytesAcross(c, func(holder links.Column) float64 { return max(s.width(holder, keys)-16, 0) })
+		saved, known := s.bytesAcross(c, func(holder schema.TableColumn) float64 { return max(s.width(holder, keys)-16, 0) })
 		if known {
 			f.SavesBytes = &saved
 			f.Message += fmt.Sprintf(" That wastes an estimated %s in its rows, its indexes and %s.", report.Bytes(saved), report.Plural(len(s.links.Copies(c))-1, "referring column"))
@@ -76,7 +74,7 @@ func findTextUUIDs(s *survey, out *outcome) {
 
 func findRandomKeys(s *survey, out *outcome) {
 	for _, t := range s.tables {
-		key := links.PrimaryKey(t)
+		key := t.Key()
 		if len(key) == 0 || !s.couldHoldUUIDs(key[0].Type) || len(key) > 1 && s.repeatsKey(key[0]) {
 			continue // rows that are grouped under a parent's key are that parent's matter
 		}
@@ -109,7 +107,7 @@ func findRandomKeys(s *survey, out *outcome) {
 }
 
 // primaryIndexBytes returns the size of the index that starts with the key.
-func (s *survey) primaryIndexBytes(key links.Column) schema.Estimate {
+func (s *survey) primaryIndexBytes(key schema.TableColumn) schema.Estimate {
 	t, rows := key.Table, s.rows(key.Table)
 	switch index := t.PrimaryKey(); {
 	case !rows.Known && s.engine.Name == engine.MySQL.Name: // its sizes are as stale as its rows
@@ -128,15 +126,15 @@ func findSwappedUUIDs(s *survey, out *outcome) {
 	for c, keys := range s.uuidKeys(out) {
 		// Chance makes one hash in sixteen look like a swapped version 4.
 		swapped := keys.Swapped()
-		if 4*swapped < keys.Count || swapped == 1 && keys.Versions[sample.Version{Number: 4, Swapped: true}] == 1 {
+		if 4*swapped < keys.Count || swapped == 1 && keys.Versions[schema.Version{Number: 4, Swapped: true}] == 1 {
 			continue
 		}
 		f := Finding{Severity: Warning, Message: fmt.Sprintf("In %s, the bytes are in the order of UUID_TO_BIN(u, 1). "+
 			"A program that reads them as they are, as Keywright's UUID type does, sees other UUIDs than those that were stored.", s.among(swapped, c))}
 		switch {
-		case keys.Versions[sample.Version{Number: 7, Swapped: true}] > 0:
+		case keys.Versions[schema.Version{Number: 7, Swapped: true}] > 0:
 			f.Message += " The swap also ruins the order of version 7."
-		case keys.Versions[sample.Version{Number: 1, Swapped: true}] == keys.Count:
+		case keys.Versions[schema.Version{Number: 1, Swapped: true}] == keys.Count:
 			f.Message += " These are of version 1, which the swap puts in order of time."
 		}
 		out.add(c, f, s.remedies().Unswap(c, keys))
@@ -163,7 +161,7 @@ func findMixedSpellings(s *survey, out *outcome) {
 }
 
 // spellingsApart counts the spellings that the column's collation tells apart.
-func spellingsApart(keys sample.Keys, ignoresCase bool) map[string]int {
+func spellingsApart(keys schema.Keys, ignoresCase bool) map[string]int {
 	var lower, upper bool
 	for spelling := range keys.Spellings {
 		lower, upper = lower || spelling.Lower, upper || spelling.Upper

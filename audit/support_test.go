@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
@@ -62,7 +61,7 @@ func newSketch(lines ...string) sketch {
 			}
 		}
 		s.db.Tables = append(s.db.Tables, t)
-		s.samples[t] = sample.Table{Whole: true, Keys: map[string]sample.Keys{}, Ahead: map[string][]*big.Int{}}
+		s.samples[t] = sample.Table{Whole: true, Keys: map[string]schema.Keys{}, Ahead: map[string][]*big.Int{}}
 	}
 	s.tables = s.db.Tables
 	return sketch{s}
@@ -91,7 +90,7 @@ func (s sketch) holding(values ...string) sketch {
 			numbers = append(numbers, n)
 		}
 	}
-	seen.Rows, seen.Keys[s.key().Name], seen.Ahead[s.key().Name] = int64(len(values)), sample.Judge(s.key().Type, raw, testNow), numbers
+	seen.Rows, seen.Keys[s.key().Name], seen.Ahead[s.key().Name] = int64(len(values)), schema.Judge(s.key().Type, raw, testNow), numbers
 	s.samples[s.tables[0]] = seen
 	return s
 }
@@ -110,7 +109,7 @@ func (s sketch) with(change func(sketch)) sketch {
 }
 
 func (s sketch) audit() *Report {
-	s.links = links.New(s.db)
+	s.links = schema.References(s.db)
 	return s.report(selection{})
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/audit/internal/remedy"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
@@ -22,7 +21,7 @@ type survey struct {
 
 	// db may reach beyond tables, to those at the other end of a reference.
 	db     *schema.Database
-	links  *links.Graph
+	links  *schema.Graph
 	tables []*schema.Table // the tables to report on
 
 	// A table is in either samples or unread, which says why it could not be read.
@@ -40,11 +39,11 @@ func (s *survey) remedies() remedy.Maker {
 }
 
 // columns yields every column of the tables to report on.
-func (s *survey) columns() iter.Seq[links.Column] {
-	return func(yield func(links.Column) bool) {
+func (s *survey) columns() iter.Seq[schema.TableColumn] {
+	return func(yield func(schema.TableColumn) bool) {
 		for _, t := range s.tables {
 			for _, c := range t.Columns {
-				if !yield(links.Column{Table: t, Column: c}) {
+				if !yield(schema.TableColumn{Table: t, Column: c}) {
 					return
 				}
 			}
@@ -53,21 +52,21 @@ func (s *survey) columns() iter.Seq[links.Column] {
 }
 
 // isKey reports whether the column is in the primary key, has a counter, or is referred to.
-func (s *survey) isKey(c links.Column) bool {
-	return c.Counter != nil || slices.Contains(links.PrimaryKey(c.Table), c) || len(s.links.To(c)) > 0
+func (s *survey) isKey(c schema.TableColumn) bool {
+	return c.Counter != nil || slices.Contains(c.Table.Key(), c) || len(s.links.To(c)) > 0
 }
 
 // keys returns what the sample showed of a column. If its table could not be
 // read, it records that with the rule's outcome, and reports false.
-func (s *survey) keys(c links.Column, out *outcome) (sample.Keys, bool) {
+func (s *survey) keys(c schema.TableColumn, out *outcome) (schema.Keys, bool) {
 	if reason, failed := s.unread[c.Table]; failed {
 		out.skip(c.Table, reason)
-		return sample.Keys{}, false
+		return schema.Keys{}, false
 	}
 	return s.seen(c), true
 }
 
-func (s *survey) seen(c links.Column) sample.Keys { return s.samples[c.Table].Keys[c.Name] }
+func (s *survey) seen(c schema.TableColumn) schema.Keys { return s.samples[c.Table].Keys[c.Name] }
 
 // rows returns the number of rows. Statistics that claim fewer rows than the
 // sample found are stale, and count as unknown.
@@ -99,16 +98,22 @@ func (s *survey) gap(subject schema.Subject, otherwise string, objects ...schema
 
 // An outcome collects what one rule found, and what it could not check.
 type outcome struct {
+	*survey
 	rule       string
 	findings   []Finding
 	notChecked []NotChecked
 }
 
 // add records a finding on a column, or on its table if c.Column is nil.
-func (o *outcome) add(c links.Column, f Finding, fix remedy.Remedy) {
+func (o *outcome) add(c schema.TableColumn, f Finding, fix remedy.Remedy) {
 	f.Rule, f.Schema, f.Table = o.rule, c.Table.Name.Schema, c.Table.Name.Name
 	if c.Column != nil {
-		f.Column = c.Name
+		f.Column, f.Family = c.Name, o.family(o.links.Root(c))
+		for i, m := range f.Family {
+			if m.Schema == f.Schema && m.Table == f.Table && m.Column == f.Column {
+				f.Family[i].Severity, f.Family[i].Used = f.Severity, f.Used
+			}
+		}
 	}
 	f.Message, f.Remedy = strings.TrimSpace(f.Message+" "+fix.Note), fix.Text
 	o.findings = append(o.findings, f)

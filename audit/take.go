@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/audit/internal/remedy"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
@@ -80,7 +78,7 @@ func readSchema(ctx context.Context, r sample.Reader, scope engine.Scope) (db *s
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
 	// The tables of an unfinished keywright convert are gone when it ends.
-	db.Tables = slices.DeleteFunc(db.Tables, func(t *schema.Table) bool { return strings.HasPrefix(t.Name.Name, "_kw_") })
+	db.Tables = slices.DeleteFunc(db.Tables, func(t *schema.Table) bool { return schema.Scaffolding(t.Name.Name) })
 	return db, nil
 }
 
@@ -108,7 +106,7 @@ func (s *survey) readCatalog(ctx context.Context, r sample.Reader, schemas []str
 			return err
 		}
 	}
-	s.links = links.New(s.db)
+	s.links = schema.References(s.db)
 
 	outside := func(t *schema.Table) bool { return !slices.Contains(audited, t.Name.Schema) }
 	if s.tables, err = chosen.choose(slices.DeleteFunc(slices.Clone(s.db.Tables), outside)); err != nil {
@@ -156,7 +154,7 @@ func (s *survey) tablesToSample() []*schema.Table {
 func (s *survey) readTable(ctx context.Context, r sample.Reader, t *schema.Table) error {
 	var keys []*schema.Column
 	for _, c := range t.Columns {
-		if s.isKey(links.Column{Table: t, Column: c}) {
+		if s.isKey(schema.TableColumn{Table: t, Column: c}) {
 			keys = append(keys, c)
 		}
 	}
@@ -191,7 +189,7 @@ func (s *survey) readTable(ctx context.Context, r sample.Reader, t *schema.Table
 // a busy table they always do, because rows arrive after the catalog was read.
 // A key that is still ahead of a position that was read after it is truly ahead.
 func (s *survey) readPositionsAgain(ctx context.Context, r sample.Reader) error {
-	var suspects []links.Column
+	var suspects []schema.TableColumn
 	var scope engine.Scope
 	for c := range s.columns() {
 		if len(s.samples[c.Table].Ahead[c.Name]) > 0 {

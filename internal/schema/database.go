@@ -2,6 +2,10 @@
 // columns, indexes and foreign keys, the counters that number their rows, and
 // the views and triggers that depend on them.
 //
+// Pure functions of these values say what refers to a key ([References]), which
+// columns change with it ([Graph.Family]), and what kind of key it is ([Judge]).
+// The audit, the conversion, the benchmark and the plugin all ask them.
+//
 // It holds no SQL. Package engine fills these values from a live database, and
 // a test can write them by hand. Names are spelled as the catalog has them,
 // without quotes.

@@ -53,6 +53,9 @@ const (
 	Other   Kind = "other"
 )
 
+// IsNumber reports whether the type holds exact numbers.
+func (t Type) IsNumber() bool { return t.Kind == Integer || t.Kind == Decimal }
+
 // Range returns the least and the greatest whole number that the type holds.
 // It reports false unless the type is an Integer, or a Decimal with a precision.
 // The numbers are big because BIGINT UNSIGNED does not fit an int64.

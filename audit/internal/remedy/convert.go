@@ -3,55 +3,22 @@ package remedy
 import (
 	"slices"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/internal/schema"
 )
-
-// A target is a value of keywright convert --to.
-type target string
-
-const (
-	toBigint    target = "bigint"
-	toBinary    target = "binary"
-	toSnowflake target = "snowflake"
-)
-
-// changes reports whether a conversion gives a column of this type another.
-func (to target) changes(t schema.Type) bool {
-	if to == toBinary {
-		return t.Kind == schema.Text
-	}
-	return t.Kind == schema.Integer && t.Bytes < 8
-}
-
-// keeps reports whether a column of this type is already what a conversion would make it.
-func (to target) keeps(t schema.Type) bool {
-	if to == toBinary {
-		return t.Kind == schema.UUID || t.Kind == schema.Binary && (t.Length == 16 || t.Length == 0)
-	}
-	return t.Kind == schema.Integer && t.Bytes == 8
-}
 
 // convert returns the keywright convert command that changes the key and the
 // other columns. It reports false if the schema shows that the command would
 // refuse. The command's own plan finds the obstacles that the schema does not show.
-func (m Maker) convert(key links.Column, to target, others ...links.Column) (Remedy, bool) {
-	primary := links.PrimaryKey(key.Table)
-	if !slices.Contains(primary, key) || len(primary) > 1 && key.Counter == nil {
+func (m Maker) convert(key schema.TableColumn, to schema.Target, others ...schema.TableColumn) (Remedy, bool) {
+	command := m.Links.ConvertCommand(key, to, others...)
+	if command == "" {
 		return Remedy{}, false
 	}
-	family := m.withChildren(nil, key)
-	var also []string
-	for _, c := range others {
-		if !slices.Contains(family, c) {
-			family, also = m.withChildren(family, c), append(also, m.shortName(c.Table)+"."+c.Name)
-		}
-	}
-	for _, c := range family {
-		if to.keeps(c.Type) && (c != key || to != toSnowflake) {
+	for _, c := range m.Links.Tied(m.Links.Named(key, to, others...)...) {
+		if to.Keeps(c.Type) && (c != key || to != schema.ToSnowflake) {
 			continue
 		}
-		if !to.changes(c.Type) && !to.keeps(c.Type) || !m.convertsOnline(c) {
+		if !to.Changes(c.Type) && !to.Keeps(c.Type) || !m.convertsOnline(c) {
 			return Remedy{}, false
 		}
 	}
@@ -59,25 +26,11 @@ func (m Maker) convert(key links.Column, to target, others ...links.Column) (Rem
 	if m.sqlite() {
 		note = "The command prints a plan, and with --execute rebuilds the tables while writers wait."
 	}
-	return Remedy{Text: schema.ConvertCommand(m.shortName(key.Table), string(to), also...), Note: note}, true
-}
-
-// withChildren adds a column to a family, with all that foreign keys tie to it from below.
-func (m Maker) withChildren(family []links.Column, c links.Column) []links.Column {
-	if slices.Contains(family, c) {
-		return family
-	}
-	family = append(family, c)
-	for _, l := range m.Links.To(c) {
-		if !l.Inferred() {
-			family = m.withChildren(family, l.From)
-		}
-	}
-	return family
+	return Remedy{Text: command, Note: note}, true
 }
 
 // convertsOnline reports whether the column and its table are of the kind that a conversion takes.
-func (m Maker) convertsOnline(c links.Column) bool {
+func (m Maker) convertsOnline(c schema.TableColumn) bool {
 	t := c.Table
 	switch {
 	case c.Generated || t.Partitions > 0 || len(t.PartitionKey) > 0:

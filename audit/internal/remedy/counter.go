@@ -6,13 +6,12 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 // Widen gives a counter's column 64 bits, with all that refers to it, and lifts
 // the sequence's own limit.
-func (m Maker) Widen(key links.Column) Remedy {
+func (m Maker) Widen(key schema.TableColumn) Remedy {
 	if key.Type.Kind == schema.Integer && key.Type.Bytes == 8 || m.sqlite() {
 		return none("%s already has 64 bits: find what made its counter jump", key)
 	}
@@ -23,14 +22,14 @@ func (m Maker) Widen(key links.Column) Remedy {
 	if key.Type.Kind == schema.Decimal && key.Type.Precision > 18 {
 		return none("%s already holds more than a bigint does", key)
 	}
-	columns := []links.Column{key}
+	columns := []schema.TableColumn{key}
 	for _, fed := range key.Counter.Feeds { // they would overflow in its place
 		if t := m.Links.Table(fed.Table); t != nil && t.Column(fed.Column) != nil && t.Column(fed.Column).Type.Kind == schema.Integer {
-			columns = append(columns, links.Column{Table: t, Column: t.Column(fed.Column)})
+			columns = append(columns, schema.TableColumn{Table: t, Column: t.Column(fed.Column)})
 		}
 	}
 	p := m.plan(bigint, columns...)
-	if online, ok := m.convert(key, toBigint, p.columns...); ok && m.conversionUnlimits(key.Counter) {
+	if online, ok := m.convert(key, schema.ToBigint, p.columns...); ok && m.conversionUnlimits(key.Counter) {
 		return online
 	}
 	if key.Counter.Kind == schema.AutoIncrement {
@@ -51,7 +50,7 @@ func (m Maker) conversionUnlimits(counter *schema.Counter) bool {
 }
 
 // Unlimit lifts a sequence's own limit, for a column that still has room.
-func (m Maker) Unlimit(key links.Column) Remedy {
+func (m Maker) Unlimit(key schema.TableColumn) Remedy {
 	note := "The SQL lifts the sequence's limit, and rewrites no table. Do not run it if that limit keeps this range apart from another server's."
 	return script(note, m.unlimit(key.Counter))
 }
@@ -69,7 +68,7 @@ func (m Maker) unlimit(counter *schema.Counter) string {
 
 // Advance moves a sequence past the last key in its column. It never moves it
 // back, and moves it by whole steps, so that interleaved counters stay apart.
-func (m Maker) Advance(key links.Column) Remedy {
+func (m Maker) Advance(key schema.TableColumn) Remedy {
 	counter, e := key.Counter, m.Engine
 	sequence, table := e.QuoteName(counter.Name), e.QuoteName(key.Table.Name)
 	last, beyond := "MAX", ">="
@@ -92,10 +91,10 @@ func (m Maker) Advance(key links.Column) Remedy {
 }
 
 // DropCounter stops the database from numbering the column's rows.
-func (m Maker) DropCounter(key links.Column) Remedy {
+func (m Maker) DropCounter(key schema.TableColumn) Remedy {
 	const first = "Make sure first that every writer supplies the key, since an INSERT without one will fail."
 	const brief = first + " The SQL locks the table for a moment, and rewrites nothing."
-	if online, ok := m.convert(key, toSnowflake); ok {
+	if online, ok := m.convert(key, schema.ToSnowflake); ok {
 		return online.after(first)
 	}
 	column := "ALTER COLUMN " + m.name(key)
@@ -107,13 +106,13 @@ func (m Maker) DropCounter(key links.Column) Remedy {
 	case key.Counter.Kind == schema.Sequence:
 		return script(brief, m.alter(key.Table, column+" DROP DEFAULT"))
 	}
-	if refusal, refused := m.refuseChange([]links.Column{key}); refused {
+	if refusal, refused := m.refuseChange([]schema.TableColumn{key}); refused {
 		return refusal
 	}
 	plain := *key.Column
 	plain.Counter = nil
 	statements := []string{m.alter(key.Table, m.modify(key.Table, plain))}
-	if len(foreignKeysOn([]links.Column{key})) > 0 { // they forbid even this change
+	if len(foreignKeysOn([]schema.TableColumn{key})) > 0 { // they forbid even this change
 		statements = []string{checksOff, statements[0], checksOn}
 	}
 	return script(first+" The SQL may copy the table, and blocks writes while it does.", statements...)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -25,7 +24,7 @@ func (m Maker) retypeMySQL(p plan, more []string) Remedy {
 			return none("this user may not see the rules of the foreign key %s, which would have to be made again", fk.Name)
 		}
 	}
-	var toBytes []links.Column
+	var toBytes []schema.TableColumn
 	for _, c := range p.changingKind() {
 		if generated := computedFrom(c); generated != nil {
 			return none("the generated column %s is computed from %s", generated.Name, c)
@@ -89,7 +88,7 @@ func (m Maker) guards(p plan) []string {
 			where = m.name(c) + " NOT REGEXP '^-?[0-9]+$'"
 		case c.Type.Kind == schema.Text && next.Kind != schema.Text:
 			where = "NOT (" + m.isUUID(c) + ")"
-			if key := links.PrimaryKey(c.Table); len(key) == 1 && key[0] == c { // two spellings of one UUID
+			if key := c.Table.Key(); len(key) == 1 && key[0] == c { // two spellings of one UUID
 				counts = append(counts, "(SELECT COUNT(*) - COUNT(DISTINCT "+m.hexDigits(c)+")"+from+")")
 			}
 		}
@@ -109,9 +108,9 @@ func (m Maker) guards(p plan) []string {
 }
 
 // unhex turns a column of UUID text into one of variable length that holds the 16 bytes.
-func (m Maker) unhex(c links.Column) []string {
+func (m Maker) unhex(c schema.TableColumn) []string {
 	between := schema.Column{Name: c.Name, Nullable: c.Nullable, Type: schema.Type{SQL: "varbinary(45)"}}
-	asText := links.Column{Table: c.Table, Column: &between}
+	asText := schema.TableColumn{Table: c.Table, Column: &between}
 	return []string{m.alter(c.Table, m.modify(c.Table, between)), m.update(c, "UNHEX("+m.hexDigits(asText)+")", m.isUUID(asText))}
 }
 

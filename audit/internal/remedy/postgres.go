@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -54,7 +53,7 @@ func (m Maker) retypePostgres(p plan, more []string) Remedy {
 	return script(note, append(statements, "COMMIT")...)
 }
 
-func (m Maker) alterType(c links.Column, next schema.Type) []string {
+func (m Maker) alterType(c schema.TableColumn, next schema.Type) []string {
 	column := "ALTER COLUMN " + m.name(c)
 	clause := column + " TYPE " + next.SQL
 	if next.Collation != "" {
@@ -77,7 +76,7 @@ func (m Maker) alterType(c links.Column, next schema.Type) []string {
 
 // postgresObstacle says what keeps the column from changing its type, if
 // anything does. It adds to views those that must go first, in that order.
-func (m Maker) postgresObstacle(c links.Column, views *[]schema.Dependant) string {
+func (m Maker) postgresObstacle(c schema.TableColumn, views *[]schema.Dependant) string {
 	switch generated := computedFrom(c); {
 	case generated != nil:
 		return fmt.Sprintf("the generated column %s is computed from %s", generated.Name, c)
@@ -119,22 +118,22 @@ func (m Maker) dropOrder(d schema.Dependant, views *[]schema.Dependant) *schema.
 }
 
 // inheritedFrom returns the same column in the tables from which c's table inherits.
-func (m Maker) inheritedFrom(c links.Column) []links.Column {
-	var parents []links.Column
+func (m Maker) inheritedFrom(c schema.TableColumn) []schema.TableColumn {
+	var parents []schema.TableColumn
 	for _, name := range c.Table.Inherits {
 		if t := m.Links.Table(name); t != nil && t.Column(c.Name) != nil {
-			parents = append(parents, links.Column{Table: t, Column: t.Column(c.Name)})
+			parents = append(parents, schema.TableColumn{Table: t, Column: t.Column(c.Name)})
 		}
 	}
 	return parents
 }
 
 // inheritance returns the same column in the table's parents and children.
-func (m Maker) inheritance(c links.Column) []links.Column {
+func (m Maker) inheritance(c schema.TableColumn) []schema.TableColumn {
 	relatives := m.inheritedFrom(c)
 	for _, t := range m.DB.Tables {
 		if slices.Contains(t.Inherits, c.Table.Name) && t.Column(c.Name) != nil {
-			relatives = append(relatives, links.Column{Table: t, Column: t.Column(c.Name)})
+			relatives = append(relatives, schema.TableColumn{Table: t, Column: t.Column(c.Name)})
 		}
 	}
 	return relatives

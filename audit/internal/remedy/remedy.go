@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -28,7 +27,7 @@ type Remedy struct {
 type Maker struct {
 	Engine *engine.Engine
 	DB     *schema.Database
-	Links  *links.Graph
+	Links  *schema.Graph
 	Attachments
 }
 
@@ -56,7 +55,7 @@ func (r Remedy) after(sentence string) Remedy {
 // Bench returns the command that measures each kind of key on a copy of the table's shape.
 func (m Maker) Bench(t *schema.Table) Remedy {
 	return Remedy{
-		Text: `keywright bench --dsn "$KEYWRIGHT_DSN" --like ` + schema.ShellWord(m.shortName(t)),
+		Text: `keywright bench --dsn "$KEYWRIGHT_DSN" --like ` + schema.ShellWord(m.Links.ShortName(t)),
 		Note: "The command measures what other keys would cost, in scratch tables on the server that KEYWRIGHT_DSN names.",
 	}
 }
@@ -69,26 +68,14 @@ func (m Maker) orBench(r Remedy, t *schema.Table) Remedy {
 	return r
 }
 
-// shortName names a table for a command, with its schema only if it needs one.
-func (m Maker) shortName(t *schema.Table) string {
-	for _, path := range m.DB.SearchPath {
-		if found := m.Links.Table(schema.Name{Schema: path, Name: t.Name.Name}); found == t {
-			return t.Name.Name
-		} else if found != nil || !slices.Contains(m.DB.Schemas, path) { // one that was not read may have the name too
-			break
-		}
-	}
-	return t.Name.String()
-}
-
 func (m Maker) alter(t *schema.Table, clauses ...string) string {
 	return "ALTER TABLE " + m.Engine.QuoteName(t.Name) + " " + strings.Join(clauses, ", ")
 }
 
-func (m Maker) name(c links.Column) string { return m.Engine.Quote(c.Name) }
+func (m Maker) name(c schema.TableColumn) string { return m.Engine.Quote(c.Name) }
 
 // tablesOf returns each table of the columns once, in order.
-func tablesOf(columns []links.Column) []*schema.Table {
+func tablesOf(columns []schema.TableColumn) []*schema.Table {
 	var tables []*schema.Table
 	for _, c := range columns {
 		if !slices.Contains(tables, c.Table) {
@@ -99,7 +86,7 @@ func tablesOf(columns []links.Column) []*schema.Table {
 }
 
 // tableNames names the tables of the columns for a note, and at most four of them.
-func tableNames(columns []links.Column) string {
+func tableNames(columns []schema.TableColumn) string {
 	var names []string
 	for _, t := range tablesOf(columns) {
 		names = append(names, t.Name.Name)

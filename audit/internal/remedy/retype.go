@@ -6,22 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 // A plan gives new types to a family of columns, which have to change together.
 type plan struct {
-	columns []links.Column
-	types   map[links.Column]schema.Type
+	columns []schema.TableColumn
+	types   map[schema.TableColumn]schema.Type
 }
 
 // Match gives a reference the type of its key.
-func (m Maker) Match(link links.Link) Remedy {
+func (m Maker) Match(link schema.Reference) Remedy {
 	p, from, key := m.plan(link.To.Type, link.From), link.From.Type, link.To.Type
-	if toBigint.changes(from) && toBigint.keeps(key) && from.Unsigned == key.Unsigned { // a conversion keeps the sign
-		if online, ok := m.convert(link.To, toBigint, p.columns...); ok {
+	if schema.ToBigint.Changes(from) && schema.ToBigint.Keeps(key) && from.Unsigned == key.Unsigned { // a conversion keeps the sign
+		if online, ok := m.convert(link.To, schema.ToBigint, p.columns...); ok {
 			return online
 		}
 	}
@@ -34,9 +33,9 @@ func (m Maker) Match(link links.Link) Remedy {
 
 // plan starts from the given columns. It adds each column that a foreign key
 // ties to one that changes, and each that seems by its name to refer to one.
-func (m Maker) plan(target schema.Type, first ...links.Column) plan {
-	p := plan{types: map[links.Column]schema.Type{}}
-	add := func(c links.Column) {
+func (m Maker) plan(target schema.Type, first ...schema.TableColumn) plan {
+	p := plan{types: map[schema.TableColumn]schema.Type{}}
+	add := func(c schema.TableColumn) {
 		if _, planned := p.types[c]; !planned {
 			if next, changes := m.adapt(c.Type, target); changes {
 				p.columns, p.types[c] = append(p.columns, c), next
@@ -130,7 +129,7 @@ func convertible(from, to schema.Type) bool {
 }
 
 // refuseChange finds what forbids a change to the columns on any engine.
-func (m Maker) refuseChange(columns []links.Column) (Remedy, bool) {
+func (m Maker) refuseChange(columns []schema.TableColumn) (Remedy, bool) {
 	for _, c := range columns {
 		// MariaDB shows them only to a user with a privilege on the whole database.
 		partly := func(g schema.Gap) bool {
@@ -142,7 +141,7 @@ func (m Maker) refuseChange(columns []links.Column) (Remedy, bool) {
 		if c.Generated {
 			return none("%s is a generated column", c), true
 		}
-		for _, fk := range foreignKeysOn([]links.Column{c}) {
+		for _, fk := range foreignKeysOn([]schema.TableColumn{c}) {
 			for _, name := range []schema.Name{fk.Table, fk.Parent} {
 				if m.Links.Table(name) == nil {
 					return none("a foreign key ties %s to %s, which could not be read", c, name), true
@@ -154,9 +153,9 @@ func (m Maker) refuseChange(columns []links.Column) (Remedy, bool) {
 }
 
 // foreignKeysOn returns the foreign keys that have one of the columns at either end.
-func foreignKeysOn(columns []links.Column) []*schema.ForeignKey {
+func foreignKeysOn(columns []schema.TableColumn) []*schema.ForeignKey {
 	var found []*schema.ForeignKey
-	add := func(c links.Column, fk *schema.ForeignKey, names []string) {
+	add := func(c schema.TableColumn, fk *schema.ForeignKey, names []string) {
 		involved := slices.ContainsFunc(names, func(name string) bool { return c.Table.Column(name) == c.Column })
 		known := slices.ContainsFunc(found, func(f *schema.ForeignKey) bool { return f.Table == fk.Table && f.Name == fk.Name })
 		if involved && !known {
@@ -175,7 +174,7 @@ func foreignKeysOn(columns []links.Column) []*schema.ForeignKey {
 }
 
 // computedFrom returns a generated column whose expression names c, or nil.
-func computedFrom(c links.Column) *schema.Column {
+func computedFrom(c schema.TableColumn) *schema.Column {
 	for _, other := range c.Table.Columns {
 		if other.Generated && regexp.MustCompile(`(?i)(^|\W)`+regexp.QuoteMeta(c.Name)+`($|\W)`).MatchString(other.Expression) {
 			return other
@@ -185,13 +184,13 @@ func computedFrom(c links.Column) *schema.Column {
 }
 
 // changingKind returns the planned columns whose values are converted, not merely given more room.
-func (p plan) changingKind() []links.Column {
-	return slices.DeleteFunc(slices.Clone(p.columns), func(c links.Column) bool { return c.Type.Kind == p.types[c].Kind })
+func (p plan) changingKind() []schema.TableColumn {
+	return slices.DeleteFunc(slices.Clone(p.columns), func(c schema.TableColumn) bool { return c.Type.Kind == p.types[c].Kind })
 }
 
 // of returns the planned columns of one table.
-func (p plan) of(t *schema.Table) []links.Column {
-	return slices.DeleteFunc(slices.Clone(p.columns), func(c links.Column) bool { return c.Table != t })
+func (p plan) of(t *schema.Table) []schema.TableColumn {
+	return slices.DeleteFunc(slices.Clone(p.columns), func(c schema.TableColumn) bool { return c.Table != t })
 }
 
 func (m Maker) addForeignKey(fk *schema.ForeignKey) string {

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/audit/internal/links"
-	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 // StoreUUIDs moves a key of UUID text, and all that refers to it, to 16 bytes.
-func (m Maker) StoreUUIDs(key links.Column, seen sample.Keys) Remedy {
+func (m Maker) StoreUUIDs(key schema.TableColumn, seen schema.Keys) Remedy {
 	switch {
 	case seen.TextUUIDs() < seen.Count:
 		return m.orBench(none("some of the keys are not UUIDs"), key.Table)
+	case seen.Convertible() < seen.Count:
+		return m.orBench(none("some of the keys are URNs, which must lose their urn:uuid: first"), key.Table)
 	case seen.Twins:
 		return m.orBench(twins(), key.Table)
 	case key.Type.Kind != schema.Text:
@@ -28,7 +28,7 @@ func (m Maker) StoreUUIDs(key links.Column, seen sample.Keys) Remedy {
 		first = "Queries that treat the key as a string, as LIKE does, must change first."
 	}
 	p := m.plan(target, key)
-	if online, ok := m.convert(key, toBinary, p.columns...); ok {
+	if online, ok := m.convert(key, schema.ToBinary, p.columns...); ok {
 		return online.after(first)
 	}
 	return m.orBench(m.retype(p).after(first), key.Table)
@@ -39,7 +39,7 @@ func twins() Remedy {
 }
 
 // Respell makes every UUID in a key, and in all that refers to it, lower case with hyphens.
-func (m Maker) Respell(key links.Column, seen sample.Keys) Remedy {
+func (m Maker) Respell(key schema.TableColumn, seen schema.Keys) Remedy {
 	if seen.Twins {
 		return twins()
 	}
@@ -51,7 +51,7 @@ func (m Maker) Respell(key links.Column, seen sample.Keys) Remedy {
 			return none("%s is too short for a UUID with hyphens", c)
 		}
 	}
-	return m.rewrite(key, "Make every writer use lower case with hyphens first.", func(c links.Column) (value, where string) {
+	return m.rewrite(key, "Make every writer use lower case with hyphens first.", func(c schema.TableColumn) (value, where string) {
 		digits := m.hexDigits(c)
 		if m.sqlite() {
 			value = fmt.Sprintf("printf('%%s-%%s-%%s-%%s-%%s', substr(%[1]s, 1, 8), substr(%[1]s, 9, 4), substr(%[1]s, 13, 4), substr(%[1]s, 17, 4), substr(%[1]s, 21))", digits)
@@ -64,15 +64,15 @@ func (m Maker) Respell(key links.Column, seen sample.Keys) Remedy {
 
 // Unswap puts the bytes of swapped UUIDs back in their usual order. It does so
 // only for version 7, whose swapped form no other UUID of today can have.
-func (m Maker) Unswap(key links.Column, seen sample.Keys) Remedy {
-	if seen.Versions[sample.Version{Number: 7, Swapped: true}] == 0 || seen.Versions[sample.Version{Number: 7}]+seen.Versions[sample.Version{Number: 7, Swapped: true}] < seen.Count {
+func (m Maker) Unswap(key schema.TableColumn, seen schema.Keys) Remedy {
+	if seen.Versions[schema.Version{Number: 7, Swapped: true}] == 0 || seen.Versions[schema.Version{Number: 7}]+seen.Versions[schema.Version{Number: 7, Swapped: true}] < seen.Count {
 		return m.orBench(none("a statement could not tell each swapped key from one that is not; keep reading them with BIN_TO_UUID(key, 1)"), key.Table)
 	}
 	if m.Engine.Name != engine.MySQL.Name {
 		return m.orBench(none("the bytes have to be put back in order by the program that swapped them"), key.Table)
 	}
 	const first = "The application must drop the second argument of UUID_TO_BIN and BIN_TO_UUID at the same moment."
-	return m.orBench(m.rewrite(key, first, func(c links.Column) (value, where string) {
+	return m.orBench(m.rewrite(key, first, func(c schema.TableColumn) (value, where string) {
 		return fmt.Sprintf("CONCAT(SUBSTR(%[1]s, 5, 4), SUBSTR(%[1]s, 3, 2), SUBSTR(%[1]s, 1, 2), SUBSTR(%[1]s, 9))", m.name(c)),
 			fmt.Sprintf("HEX(%s) REGEXP '^7.{7}01.{6}[89AB].{15}$'", m.name(c))
 	}), key.Table)
@@ -80,7 +80,7 @@ func (m Maker) Unswap(key links.Column, seen sample.Keys) Remedy {
 
 // rewrite updates a key and every copy of it in one transaction, on MySQL,
 // MariaDB or SQLite. The change must leave alone a value that it has changed.
-func (m Maker) rewrite(key links.Column, first string, change func(links.Column) (value, where string)) Remedy {
+func (m Maker) rewrite(key schema.TableColumn, first string, change func(schema.TableColumn) (value, where string)) Remedy {
 	copies := m.Links.Copies(key)
 	if refusal, refused := m.refuseChange(copies); refused {
 		return refusal
@@ -102,7 +102,7 @@ func (m Maker) rewrite(key links.Column, first string, change func(links.Column)
 }
 
 // update returns an UPDATE of one column that leaves ON UPDATE timestamps as they are.
-func (m Maker) update(c links.Column, value, where string) string {
+func (m Maker) update(c schema.TableColumn, value, where string) string {
 	assignments := []string{m.name(c) + " = " + value}
 	for _, other := range c.Table.Columns {
 		if other.OnUpdate != "" {
@@ -113,7 +113,7 @@ func (m Maker) update(c links.Column, value, where string) string {
 }
 
 // refuseUpdate refuses to update every row of a table that has a trigger, or no transactions.
-func (m Maker) refuseUpdate(columns []links.Column) (Remedy, bool) {
+func (m Maker) refuseUpdate(columns []schema.TableColumn) (Remedy, bool) {
 	for _, t := range tablesOf(columns) {
 		if t.Storage != "" && t.Storage != "InnoDB" {
 			return none("%s is stored in %s, where a failed UPDATE cannot be undone", t.Name.Name, t.Storage), true
@@ -128,7 +128,7 @@ func (m Maker) refuseUpdate(columns []links.Column) (Remedy, bool) {
 }
 
 // unseenTriggers returns a warning to add to a note, if refuseUpdate may have missed a trigger.
-func (m Maker) unseenTriggers(updated []links.Column) string {
+func (m Maker) unseenTriggers(updated []schema.TableColumn) string {
 	if len(updated) > 0 && slices.ContainsFunc(m.DB.Gaps, func(g schema.Gap) bool { return g.Subject == schema.Dependants }) {
 		return " This user cannot see triggers: make sure that none fires on its UPDATE."
 	}
@@ -136,7 +136,7 @@ func (m Maker) unseenTriggers(updated []links.Column) string {
 }
 
 // hexDigits returns an expression for the 32 lower-case digits of a UUID in any spelling.
-func (m Maker) hexDigits(c links.Column) string {
+func (m Maker) hexDigits(c schema.TableColumn) string {
 	text := m.name(c)
 	if c.Type.Kind != schema.Text && !m.sqlite() {
 		text = "CONVERT(" + text + " USING ascii)"
@@ -145,7 +145,7 @@ func (m Maker) hexDigits(c links.Column) string {
 }
 
 // isUUID returns the condition that the column holds a UUID in any spelling.
-func (m Maker) isUUID(c links.Column) string {
+func (m Maker) isUUID(c schema.TableColumn) string {
 	if m.sqlite() {
 		return fmt.Sprintf("length(%[1]s) = 32 AND %[1]s NOT GLOB '*[^0-9a-f]*'", m.hexDigits(c))
 	}

@@ -1,3 +1,5 @@
+// Package sample reads a bounded number of a table's keys. It never reads more
+// than a few thousand rows of a table.
 package sample
 
 import (
@@ -31,7 +33,7 @@ type Table struct {
 	Rows  int64
 	Whole bool
 	// Keys has an entry for each column that was asked for.
-	Keys map[string]Keys
+	Keys map[string]schema.Keys
 	// Ahead has, for each column with a sequence, keys that the counter had not
 	// reached when its position was read, nearest first. A column is absent if
 	// the table is large and no index leads to those keys.
@@ -49,7 +51,7 @@ type Reader struct {
 
 // Table samples the columns, in one read-only transaction.
 func (r Reader) Table(ctx context.Context, t *schema.Table, columns []*schema.Column) (Table, error) {
-	seen := Table{Keys: map[string]Keys{}, Ahead: map[string][]*big.Int{}}
+	seen := Table{Keys: map[string]schema.Keys{}, Ahead: map[string][]*big.Int{}}
 	err := r.Engine.ReadOnly(ctx, r.DB, r.Timeout, func(tx *engine.ReadTx) error {
 		if setup := r.dialect().setup; setup != "" {
 			if _, err := tx.ExecContext(ctx, setup); err != nil {
@@ -76,7 +78,7 @@ func (r Reader) Table(ctx context.Context, t *schema.Table, columns []*schema.Co
 				}
 				values = append(values, columnOf(more, 0)...)
 			}
-			seen.Keys[c.Name] = Judge(c.Type, values, r.Now)
+			seen.Keys[c.Name] = schema.Judge(c.Type, values, r.Now)
 			if (seen.Whole || seek) && hasPosition(c) {
 				seen.Ahead[c.Name] = ahead(c.Counter, values)
 			}
@@ -94,7 +96,7 @@ func CanFallBehind(c *schema.Counter) bool {
 }
 
 func hasPosition(c *schema.Column) bool {
-	return IsNumber(c.Type) && CanFallBehind(c.Counter) && c.Counter.Next != nil
+	return c.Type.IsNumber() && CanFallBehind(c.Counter) && c.Counter.Next != nil
 }
 
 // leadsIndex reports whether an index gives all of the column's values in order.
@@ -132,7 +134,7 @@ func (r Reader) seeks(t *schema.Table, c *schema.Column) string {
 // starts returns literals that are spread over the range of UUIDs. One of them
 // is where last week's UUIDv7 begin.
 func (r Reader) starts(column schema.Type) []string {
-	prefixes := []string{fmt.Sprintf("%012x", r.Now.Add(-recently).UnixMilli())[:8]}
+	prefixes := []string{fmt.Sprintf("%012x", r.Now.Add(-schema.Recently).UnixMilli())[:8]}
 	for _, digit := range "123456789abcdef" {
 		prefixes = append(prefixes, string(digit)+"0000000")
 	}

@@ -2,12 +2,12 @@ package like
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
-	"strconv"
+	"time"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
-	"github.com/keywright/keywright/sqltypes"
 )
 
 // classifyKey finds the kind of key that the table has today, from its hundred highest keys.
@@ -21,54 +21,35 @@ func (r *reader) classifyKey(ctx context.Context) error {
 		return nil
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY %[1]s DESC LIMIT 100", r.engine.Quote(column.Name), r.engine.QuoteName(r.table.Name))
-	votes := map[string]int{}
+	var values [][]byte
 	err := r.engine.ReadOnly(ctx, r.db, statementLimit, func(tx *engine.ReadTx) error {
-		rows, err := tx.QueryContext(ctx, query)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var key []byte
-			if err := rows.Scan(&key); err != nil {
-				return err
-			}
-			kind := kindOf(column, key)
-			if votes[kind]++; votes[kind] > votes[r.Key] {
-				r.Key = kind
-			}
-		}
-		return rows.Err()
+		return engine.EachRow(ctx, tx, query, nil, func(rows *sql.Rows) error {
+			values = append(values, nil)
+			return rows.Scan(&values[len(values)-1])
+		})
 	})
-	if r.Key != "" {
+	if r.Key = nearestKind(column, schema.Judge(column.Type, values, time.Now())); r.Key != "" {
 		r.keyColumn, r.KeyType = column, column.Type
 	}
 	return err
 }
 
-// kindOf returns the kind of key that behaves most like this one, or "" for a
-// key that means something, such as a name.
-func kindOf(column *schema.Column, key []byte) string {
-	const leastSnowflake = 1 << 48 // which a counter does not reach
-	if column.Type.Kind == schema.Integer {
-		if n, _ := strconv.ParseInt(string(key), 10, 64); n >= leastSnowflake && column.Counter == nil {
-			return "snowflake"
-		}
-		return "autoinc"
-	}
-	id, err := sqltypes.ParseUUID(string(key))
-	isText := column.Type.Kind == schema.Text
+// nearestKind returns the benchmark's kind of key that behaves most like these, or
+// "" for keys that mean something, such as names.
+func nearestKind(column *schema.Column, keys schema.Keys) string {
 	switch {
-	case len(key) == len(id) && !isText:
-		copy(id[:], key)
-	case err != nil:
+	case keys.Snowflakes && column.Counter == nil:
+		return "snowflake"
+	case keys.Count > 0 && column.Type.Kind == schema.Integer:
+		return "autoinc"
+	case 2*keys.UUIDs() <= keys.Count:
 		return ""
 	}
 	kind := "uuidv4"
-	if version := id[6] >> 4; version == 6 || version == 7 {
+	if 2*(keys.Versions[schema.Version{Number: 6}]+keys.Versions[schema.Version{Number: 7}]) > keys.UUIDs() {
 		kind = "uuidv7"
 	}
-	if len(key) > len(id) && column.Type.Kind != schema.UUID {
+	if 2*keys.TextUUIDs() > keys.UUIDs() {
 		kind += "-text"
 	}
 	return kind

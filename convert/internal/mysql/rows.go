@@ -45,13 +45,18 @@ func columnNames(columns []*schema.Column) string {
 	return joinColumns(columns, ", ", func(c *schema.Column) string { return quote(c.Name) })
 }
 
-func digits(text string) string { return "REPLACE(CONVERT(" + text + " USING ascii), '-', '')" }
+func digits(text string) string {
+	return "REPLACE(REPLACE(REPLACE(CONVERT(" + text + " USING ascii), '-', ''), '{', ''), '}', '')"
+}
 
-// malformed is true of text that is not 32 hex digits, bare or with the usual
-// dashes. UNHEX alone would accept a short value, which BINARY(16) pads with zeros.
+// malformed is true of text that is not 32 hex digits in one of the forms that a
+// conversion reads. UNHEX alone would accept a short value, which BINARY(16) pads with zeros.
 func malformed(text string) string {
-	return fmt.Sprintf("(%[1]s IS NOT NULL AND NOT (LENGTH(%[2]s) = 32 AND UNHEX(%[2]s) IS NOT NULL AND "+
-		"(CHAR_LENGTH(%[1]s) = 32 OR %[1]s LIKE '________-____-____-____-____________')))", text, digits(text))
+	var forms []string
+	for _, form := range schema.ConvertibleForms {
+		forms = append(forms, text+" LIKE '"+form.Mask()+"'")
+	}
+	return fmt.Sprintf("(%s IS NOT NULL AND NOT (LENGTH(%[2]s) = 32 AND UNHEX(%[2]s) IS NOT NULL AND (%s)))", text, digits(text), strings.Join(forms, " OR "))
 }
 
 // value returns a column of an original row, as the copy stores it.

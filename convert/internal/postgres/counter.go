@@ -54,8 +54,8 @@ func (x *facts) widenSequences(p *recipe.Plan) []string {
 		}
 		for _, fed := range counter.Feeds {
 			t := x.family.Database.Table(fed.Table)
-			if other := (recipe.LinkedColumn{Table: t, Column: t.Column(fed.Column)}); x.family.Pending(other.Type) && !slices.Contains(x.family.Linked, other) {
-				p.Warn("The sequence %s also feeds %s, which stays narrow.", counter.Name, other)
+			if other := (schema.TableColumn{Table: t, Column: t.Column(fed.Column)}); x.family.To.Changes(other.Type) && !slices.Contains(x.family.Linked, other) {
+				p.Warn("The sequence %s also feeds %s, which stays narrow.", counter.Name, other.FullName())
 			}
 		}
 		if end := widerBound(counter.Max.Int64()); counter.Step > 0 && end != math.MaxInt64 {

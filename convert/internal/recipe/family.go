@@ -14,8 +14,7 @@ type Family struct {
 	To       Target
 	// Table is the key's table. It is a member only if one of its columns changes.
 	Table *schema.Table
-	// Key is the primary key's column. Of a composite key it has the column with
-	// a counter, or else each suitable column that is not another table's key.
+	// Key has the columns of the primary key that the conversion starts from.
 	Key []*schema.Column
 	// Members are the tables that change. A parent comes before its children,
 	// unless they refer to each other.
@@ -29,7 +28,7 @@ type Family struct {
 	Obstacles []string
 
 	// Linked has every column that holds the key's values, changed or not.
-	Linked []LinkedColumn
+	Linked []schema.TableColumn
 }
 
 // A Member is a table with columns to convert.
@@ -45,14 +44,6 @@ type Change struct {
 	// To is the new type as SQL, such as "bigint unsigned".
 	To string
 }
-
-// A LinkedColumn is a column with its table.
-type LinkedColumn struct {
-	Table *schema.Table
-	*schema.Column
-}
-
-func (c LinkedColumn) String() string { return c.Table.Name.String() + "." + c.Name }
 
 // Member returns the member of this name, or nil.
 func (f *Family) Member(name schema.Name) *Member {
@@ -87,20 +78,21 @@ func FindFamily(db *schema.Database, types engine.KeyColumns, request Request) (
 		return nil, err
 	}
 	f := &Family{Database: db, To: request.To, Table: table}
-	f.findKey()
-	for _, key := range f.Key {
-		f.link(LinkedColumn{table, key})
-	}
+	graph := schema.References(db)
+	named := f.findKey(graph)
 	for _, name := range request.Also {
 		c, err := findColumn(db, name)
 		if err != nil {
 			return nil, err
 		}
-		f.link(c)
+		named = append(named, c)
 	}
-	f.checkParents()
+	f.Linked = graph.Tied(named...)
+	f.checkForeignKeys(graph)
 	f.findMembers(types)
-	f.findLookAlikes()
+	for _, r := range graph.Undecided(f.To, func(schema.TableColumn) bool { return false }, named...) {
+		f.LookAlikes = append(f.LookAlikes, r.From.FullName())
+	}
 	return f, nil
 }
 
@@ -108,96 +100,43 @@ func (f *Family) refuse(format string, args ...any) {
 	AddOnce(&f.Obstacles, fmt.Sprintf(format, args...))
 }
 
-func (f *Family) findKey() {
-	primary := f.Table.PrimaryKey()
-	if primary == nil || primary.Columns() == nil {
+func (f *Family) findKey(graph *schema.Graph) []schema.TableColumn {
+	key := graph.KeyToConvert(f.Table, f.To)
+	switch {
+	case f.Table.Key() == nil:
 		f.refuse("%s has no primary key: add one first", f.Table.Name)
-		return
+	case key == nil:
+		f.refuse("no column of the primary key of %s can be converted to %s", f.Table.Name, f.To)
 	}
-	var suitable, own, counted []*schema.Column
-	for _, name := range primary.Columns() {
-		c := f.Table.Column(name)
-		if !f.Pending(c.Type) && !f.arrived(c.Type) && len(primary.Parts) > 1 {
+	for _, c := range key {
+		f.Key = append(f.Key, c.Column)
+	}
+	return key
+}
+
+// checkForeignKeys refuses a column whose foreign key would no longer match at its other end.
+func (f *Family) checkForeignKeys(graph *schema.Graph) {
+	const left = "%s refers to %s, which would keep its type: convert both, with --also %[2]s"
+	for _, c := range f.Linked {
+		isColumn := func(name string) bool { return c.Table.Column(name) == c.Column }
+		unseen := func(name schema.Name) bool { return graph.Table(name) == nil && !Ours(name.Name) }
+		for _, fk := range c.Table.ReferencedBy {
+			if i := slices.IndexFunc(fk.ParentColumns, isColumn); i >= 0 &&
+				(unseen(fk.Table) || !Ours(fk.Table.Name) && graph.Table(fk.Table).Column(fk.Columns[i]) == nil) {
+				f.refuse("%s refers to %s, but this account cannot see that table", fk.Table, c.FullName())
+			}
+		}
+		if !f.To.Changes(c.Type) {
 			continue
 		}
-		suitable = append(suitable, c)
-		if !slices.ContainsFunc(f.parents(LinkedColumn{f.Table, c}), func(p LinkedColumn) bool { return p.Table != f.Table }) {
-			own = append(own, c)
-		}
-		if c.Counter != nil {
-			counted = append(counted, c)
-		}
-	}
-	for _, f.Key = range [][]*schema.Column{counted, own, suitable} {
-		if len(f.Key) > 0 {
-			return
-		}
-	}
-	f.refuse("no column of the primary key of %s can be converted to %s", f.Table.Name, f.To)
-}
-
-// Pending reports whether a column of this type is to be converted.
-func (f *Family) Pending(t schema.Type) bool {
-	if f.To == Binary {
-		return t.Kind == schema.Text
-	}
-	return t.Kind == schema.Integer && t.Bytes < 8
-}
-
-// arrived reports whether a column of this type needs no conversion.
-func (f *Family) arrived(t schema.Type) bool {
-	if f.To == Binary {
-		return t.Kind == schema.UUID || t.Kind == schema.Binary && (t.Length == 16 || t.Length == 0)
-	}
-	return t.Kind == schema.Integer && t.Bytes == 8
-}
-
-// link adds a column, and every column that refers to it through foreign keys.
-func (f *Family) link(c LinkedColumn) {
-	if slices.Contains(f.Linked, c) {
-		return
-	}
-	f.Linked = append(f.Linked, c)
-	for _, fk := range c.Table.ReferencedBy {
-		for i, name := range fk.ParentColumns {
-			if Ours(fk.Table.Name) || c.Table.Column(name) != c.Column {
-				continue
+		for _, fk := range c.Table.ForeignKeys {
+			if i := slices.IndexFunc(fk.Columns, isColumn); i >= 0 && i < len(fk.ParentColumns) && unseen(fk.Parent) {
+				f.refuse(left, c.FullName(), fk.Parent.String()+"."+fk.ParentColumns[i])
 			}
-			child := f.Database.Table(fk.Table)
-			if child == nil || child.Column(fk.Columns[i]) == nil {
-				f.refuse("%s refers to %s, but this account cannot see that table", fk.Table, c)
-				continue
-			}
-			f.link(LinkedColumn{child, child.Column(fk.Columns[i])})
 		}
-	}
-}
-
-// parents returns the columns that a column refers to. One whose table was not
-// read has only its names.
-func (f *Family) parents(c LinkedColumn) []LinkedColumn {
-	var parents []LinkedColumn
-	for _, fk := range c.Table.ForeignKeys {
-		for i, name := range fk.Columns {
-			if Ours(fk.Parent.Name) || c.Table.Column(name) != c.Column || i >= len(fk.ParentColumns) {
-				continue
-			}
-			parent := LinkedColumn{&schema.Table{Name: fk.Parent}, &schema.Column{Name: fk.ParentColumns[i]}}
-			if t := f.Database.Table(fk.Parent); t != nil && t.Column(parent.Name) != nil {
-				parent = LinkedColumn{t, t.Column(parent.Name)}
-			}
-			parents = append(parents, parent)
-		}
-	}
-	return parents
-}
-
-// checkParents refuses a column that would no longer match another key that it refers to.
-func (f *Family) checkParents() {
-	for _, c := range f.Linked {
-		for _, parent := range f.parents(c) {
-			if f.Pending(c.Type) && !slices.Contains(f.Linked, parent) && !f.arrived(parent.Type) {
-				f.refuse("%s refers to %s, which would keep its type: convert both, with --also %[2]s", c, parent)
+		for _, r := range graph.From(c) {
+			if !r.Inferred() && !slices.Contains(f.Linked, r.To) && !f.To.Keeps(r.To.Type) {
+				f.refuse(left, c.FullName(), r.To.FullName())
 			}
 		}
 	}
@@ -207,11 +146,11 @@ func (f *Family) findMembers(types engine.KeyColumns) {
 	changes := map[*schema.Column]string{}
 	for _, c := range f.Linked {
 		switch {
-		case f.arrived(c.Type):
-		case !f.Pending(c.Type) && f.To == Binary:
-			f.refuse("%s is %s, but --to binary converts UUIDs that are stored as text", c, c.Type.SQL)
-		case !f.Pending(c.Type):
-			f.refuse("%s is %s, but --to %s converts integers", c, c.Type.SQL, f.To)
+		case f.To.Keeps(c.Type):
+		case !f.To.Changes(c.Type) && f.To == Binary:
+			f.refuse("%s is %s, but --to binary converts UUIDs that are stored as text", c.FullName(), c.Type.SQL)
+		case !f.To.Changes(c.Type):
+			f.refuse("%s is %s, but --to %s converts integers", c.FullName(), c.Type.SQL, f.To)
 		case f.To == Binary:
 			changes[c.Column] = types.UUID
 		case c.Type.Unsigned:

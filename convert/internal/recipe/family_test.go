@@ -111,6 +111,14 @@ func TestLookAlikes(t *testing.T) {
 	}
 }
 
+func TestALookAlikeMayShareItsTablesPrefix(t *testing.T) {
+	db := sketch("app_posts: id* text", "app_comments: id* text, post_id text")
+	f, err := FindFamily(db, engine.StandardKeys, Request{Table: "app_posts", To: Binary})
+	if want := []string{"s.app_comments.post_id"}; err != nil || !slices.Equal(f.LookAlikes, want) {
+		t.Errorf("got %q and %v, want %q", f.LookAlikes, err, want)
+	}
+}
+
 func TestOwnNamesAreShortAndDistinct(t *testing.T) {
 	long := strings.Repeat("x", 63)
 	seen := map[string]bool{}

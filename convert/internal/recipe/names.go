@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jinzhu/inflection"
-
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -46,54 +44,14 @@ func FindTable(db *schema.Database, name string) (*schema.Table, error) {
 }
 
 // findColumn returns the column that TABLE.COLUMN or SCHEMA.TABLE.COLUMN means.
-func findColumn(db *schema.Database, name string) (LinkedColumn, error) {
+func findColumn(db *schema.Database, name string) (schema.TableColumn, error) {
 	for i, r := range name {
 		if r != '.' {
 			continue
 		}
 		if t, err := FindTable(db, name[:i]); err == nil && t.Column(name[i+1:]) != nil {
-			return LinkedColumn{t, t.Column(name[i+1:])}, nil
+			return schema.TableColumn{Table: t, Column: t.Column(name[i+1:])}, nil
 		}
 	}
-	return LinkedColumn{}, fmt.Errorf("--also %q names no column of a table: write it as TABLE.COLUMN", name)
-}
-
-// findLookAlikes lists the columns that are named after the key, as order_id and
-// lastOrderId are after orders.id, and that have no foreign key.
-func (f *Family) findLookAlikes() {
-	var endings []string
-	for _, key := range f.Key {
-		table := f.Table.Name.Name
-		for _, stem := range []string{words(table), words(inflection.Singular(table))} {
-			if strings.HasPrefix(words(key.Name), stem+"_") {
-				stem = ""
-			}
-			endings = append(endings, stem+words(key.Name))
-		}
-	}
-	for _, t := range f.Database.Tables {
-		for _, candidate := range t.Columns {
-			c := LinkedColumn{t, candidate}
-			named := slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(words(c.Name), end) })
-			if named && f.Pending(c.Type) && !Ours(t.Name.Name) && !Ours(c.Name) &&
-				!slices.Contains(f.Linked, c) && len(f.parents(c)) == 0 {
-				f.LookAlikes = append(f.LookAlikes, c.String())
-			}
-		}
-	}
-}
-
-// words returns a name in lower case, with an underscore before each word.
-func words(name string) string {
-	var out strings.Builder
-	previous := '_'
-	out.WriteRune(previous)
-	for _, r := range name {
-		if 'A' <= r && r <= 'Z' && 'a' <= previous && previous <= 'z' {
-			out.WriteByte('_')
-		}
-		out.WriteRune(r)
-		previous = r
-	}
-	return strings.ToLower(out.String())
+	return schema.TableColumn{}, fmt.Errorf("--also %q names no column of a table: write it as TABLE.COLUMN", name)
 }

@@ -55,10 +55,10 @@ type server interface {
 }
 
 // Prefix starts the name of everything that a conversion adds.
-const Prefix = "_kw_"
+const Prefix = schema.ScaffoldingPrefix
 
 // Ours reports whether a conversion added the object of this name.
-func Ours(name string) bool { return strings.HasPrefix(name, Prefix) }
+func Ours(name string) bool { return schema.Scaffolding(name) }
 
 // OwnName returns the name for something that a conversion adds, such as
 // "_kw_new_orders_1f0c88a2". The role says what the object is for, and the parts

@@ -3,20 +3,22 @@ package recipe
 import (
 	"database/sql"
 	"time"
+
+	"github.com/keywright/keywright/internal/schema"
 )
 
 // A Target is what a key is converted to.
-type Target string
+type Target = schema.Target
 
 // The targets.
 const (
 	// BigInt widens an integer key, its counter and its references to 64 bits.
-	BigInt Target = "bigint"
+	BigInt = schema.ToBigint
 	// Binary stores text UUIDs in 16 bytes.
-	Binary Target = "binary"
+	Binary = schema.ToBinary
 	// Snowflake takes two rounds. The first is BigInt. The second takes the
 	// counter away, once writers bring their own keys.
-	Snowflake Target = "snowflake"
+	Snowflake = schema.ToSnowflake
 )
 
 // A Request says what to convert. Names are as the user typed them.

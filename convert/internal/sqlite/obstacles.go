@@ -23,14 +23,14 @@ func check(f *recipe.Family, p *recipe.Plan) {
 	for _, c := range f.Linked {
 		table, name := quote(c.Table.Name.Name), quote(c.Name)
 		wrong := fmt.Sprintf("typeof(%s) <> 'text' OR length(%s) IS NOT 16", name, asBytes(c.Name))
-		problem := fmt.Sprintf("%s has values that are not UUIDs in text", c)
+		problem := fmt.Sprintf("%s has values that are not UUIDs in text", c.FullName())
 		switch {
 		case f.Member(c.Table.Name).Change(c.Name) == nil:
-			wrong, problem = "typeof("+name+") = 'text'", fmt.Sprintf("%s is declared as bytes, but holds text", c)
+			wrong, problem = "typeof("+name+") = 'text'", fmt.Sprintf("%s is declared as bytes, but holds text", c.FullName())
 		case c.Generated:
-			p.Refuse("%s is a generated column, so its values cannot be converted", c)
+			p.Refuse("%s is a generated column, so its values cannot be converted", c.FullName())
 		case c.Default != "" && !strings.EqualFold(c.Default, "NULL"):
-			p.Refuse("%s has the default %s, which would put text among the bytes: remove it first", c, c.Default)
+			p.Refuse("%s has the default %s, which would put text among the bytes: remove it first", c.FullName(), c.Default)
 		}
 		p.Scans = append(p.Scans, recipe.Scan{Query: fmt.Sprintf("SELECT CAST(%s AS text) FROM %s WHERE %[1]s IS NOT NULL AND (%[3]s) LIMIT 3", name, table, wrong), Problem: problem})
 	}

@@ -119,7 +119,7 @@ func (t member) newType(f *recipe.Family, change *recipe.Change) string {
 
 func quote(name string) string { return engine.SQLite.Quote(name) }
 
-func asBytes(column string) string { return "unhex(" + quote(column) + ", '-')" }
+func asBytes(column string) string { return "unhex(" + quote(column) + ", '-{}')" }
 
 // A tableCopy says how a table is built anew.
 type tableCopy struct {

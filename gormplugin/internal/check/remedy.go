@@ -1,8 +1,6 @@
 package check
 
 import (
-	"slices"
-
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
@@ -16,7 +14,7 @@ func (d *database) retype(table *live.Table, column *live.Column, f form, assign
 	switch {
 	case f.UUID && f.Form == keytype.Bytes && asText.fits(d.engine, column.Type):
 		advice := "declare the field as sqltypes.UUIDText"
-		if convert := d.convertCommand(table, column, "binary"); convert != "" && column.Type.Kind == live.Text {
+		if convert := d.convertCommand(table, column, live.ToBinary); convert != "" && column.Type.Kind == live.Text {
 			advice += ", or store 16 bytes with: " + convert
 		}
 		return advice
@@ -33,14 +31,14 @@ func (d *database) retype(table *live.Table, column *live.Column, f form, assign
 		return plain
 	}
 	if assigned && column.Counter != nil {
-		return d.online(table, column, "snowflake", plain)
+		return d.online(table, column, live.ToSnowflake, plain)
 	}
-	return d.online(table, column, "bigint", plain)
+	return d.online(table, column, live.ToBigint, plain)
 }
 
 // dropCounter says how to stop a column from numbering new rows.
 func (d *database) dropCounter(table *live.Table, column *live.Column) string {
-	return d.online(table, column, "snowflake", d.advise(engine.Change{Table: d.shortName(table), Column: column, DropCounter: true}))
+	return d.online(table, column, live.ToSnowflake, d.advise(engine.Change{Table: d.shortName(table), Column: column, DropCounter: true}))
 }
 
 func (d *database) advise(change engine.Change) string {
@@ -49,7 +47,7 @@ func (d *database) advise(change engine.Change) string {
 }
 
 // online offers keywright convert, where it applies, ahead of the plain way.
-func (d *database) online(table *live.Table, column *live.Column, to, plain string) string {
+func (d *database) online(table *live.Table, column *live.Column, to live.Target, plain string) string {
 	convert := d.convertCommand(table, column, to)
 	if convert == "" {
 		return plain
@@ -59,26 +57,9 @@ func (d *database) online(table *live.Table, column *live.Column, to, plain stri
 
 // convertCommand returns the command that converts the primary key which the
 // column is, or refers to. It returns "" if there is no such key.
-func (d *database) convertCommand(table *live.Table, column *live.Column, to string) string {
-	for seen := map[*live.Column]bool{}; !seen[column]; {
-		seen[column] = true
-		table, column = d.parentOf(table, column)
-	}
-	if key := table.PrimaryKey(); key == nil || !slices.Contains(key.Columns(), column.Name) || len(key.Parts) > 1 && column.Counter == nil {
-		return ""
-	}
-	return live.ConvertCommand(d.shortName(table).String(), to)
-}
-
-// parentOf returns the column that a column refers to, or else the column itself.
-func (d *database) parentOf(table *live.Table, column *live.Column) (*live.Table, *live.Column) {
-	for _, reference := range table.ForeignKeys {
-		pair, parent := slices.Index(reference.Columns, column.Name), d.tables.Table(reference.Parent)
-		if pair >= 0 && parent != nil && parent.Column(reference.ParentColumns[pair]) != nil {
-			return parent, parent.Column(reference.ParentColumns[pair])
-		}
-	}
-	return table, column
+func (d *database) convertCommand(table *live.Table, column *live.Column, to live.Target) string {
+	graph := live.References(d.tables)
+	return graph.ConvertCommand(graph.Root(live.TableColumn{Table: table, Column: column}), to)
 }
 
 func holdsUUIDBytes(t live.Type) bool {

@@ -1,12 +1,10 @@
-package sample
+package schema
 
 import (
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/keywright/keywright/internal/schema"
 )
 
 func TestChanceDoesNotChangeTheCountOfAVersion(t *testing.T) {
@@ -22,7 +20,7 @@ func TestChanceDoesNotChangeTheCountOfAVersion(t *testing.T) {
 		// Version 1 of the year 2021, as UUID_TO_BIN(u, 1) stores it.
 		swapped = append(swapped, slices.Concat([]byte{0x11, 0xec}, u[0:6], u[8:]))
 	}
-	column := schema.Type{Kind: schema.Binary}
+	column := Type{Kind: Binary}
 	if k := Judge(column, plain, now); k.Random() != count || k.Swapped() != 0 {
 		t.Errorf("version 4 was read as %v", k.Versions)
 	}

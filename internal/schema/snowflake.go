@@ -1,12 +1,8 @@
-package sample
+package schema
 
 import (
 	"math/big"
-	"slices"
 	"time"
-
-	"github.com/keywright/keywright/keys"
-	"github.com/keywright/keywright/sqltypes"
 )
 
 // leastSnowflake is about 70 trillion. No counter gets there from 1, and every
@@ -31,10 +27,9 @@ func areSnowflakes(sorted []*big.Int, now time.Time) bool {
 // madeBy reports whether a well-known layout could have made the key by now.
 // Random 64-bit numbers fail this, since some of them lie far in the future.
 func madeBy(now time.Time, key int64) bool {
-	return slices.ContainsFunc([]string{"default", "twitter", "discord", "instagram"}, func(name string) bool {
-		layout, err := keys.ParseLayout(name)
-		return err == nil && layout.Decode(sqltypes.Snowflake(key)).Time.Before(now.Add(clockSlack))
-	})
+	// Instagram's keys are the greatest: milliseconds since 2011, above 23 other bits.
+	epoch := time.Date(2011, 8, 24, 21, 7, 2, 0, time.UTC)
+	return key>>23 < now.Add(clockSlack).Sub(epoch).Milliseconds()
 }
 
 // haveFields reports whether the low bits repeat, as a sequence that starts

@@ -1,14 +1,11 @@
-// Package sample reads a bounded number of a table's keys, and judges what kind
-// of keys they are. It never reads more than a few thousand rows of a table.
-package sample
+package schema
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 	"time"
 	"unicode/utf8"
-
-	"github.com/keywright/keywright/internal/schema"
 )
 
 // Keys is what a sample of one column showed. The zero Keys describes an empty column.
@@ -38,7 +35,7 @@ type Keys struct {
 
 // Judge describes the values of a column. Numbers come as decimal text, and
 // NULL as nil. Times inside keys are judged against now.
-func Judge(column schema.Type, values [][]byte, now time.Time) Keys {
+func Judge(column Type, values [][]byte, now time.Time) Keys {
 	distinct := map[string]bool{}
 	length := 0
 	for _, value := range values {
@@ -55,12 +52,12 @@ func Judge(column schema.Type, values [][]byte, now time.Time) Keys {
 
 	var numbers []*big.Int
 	for value := range distinct {
-		if column.Kind == schema.Text {
+		if column.Kind == Text {
 			keys.Longest = max(keys.Longest, utf8.RuneCountInString(value))
 		} else {
 			keys.Longest = max(keys.Longest, len(value))
 		}
-		if n, ok := new(big.Int).SetString(value, 10); ok && IsNumber(column) {
+		if n, ok := new(big.Int).SetString(value, 10); ok && column.IsNumber() {
 			numbers = append(numbers, n)
 		}
 	}
@@ -74,14 +71,16 @@ func Judge(column schema.Type, values [][]byte, now time.Time) Keys {
 	return keys
 }
 
-// IsNumber reports whether the type holds exact numbers.
-func IsNumber(t schema.Type) bool { return t.Kind == schema.Integer || t.Kind == schema.Decimal }
-
 // UUIDs returns how many of the values are UUIDs.
 func (k Keys) UUIDs() int { return sum(k.Versions, func(Version) bool { return true }) }
 
 // TextUUIDs returns how many of the values are UUIDs that are stored as text.
 func (k Keys) TextUUIDs() int { return sum(k.Spellings, func(Spelling) bool { return true }) }
+
+// Convertible returns how many of the values are text that a conversion to bytes reads.
+func (k Keys) Convertible() int {
+	return sum(k.Spellings, func(s Spelling) bool { return slices.Contains(ConvertibleForms, s.Form) })
+}
 
 // Random returns how many of the values are UUIDs that land anywhere in an index.
 func (k Keys) Random() int { return sum(k.Versions, Version.random) }
@@ -91,6 +90,41 @@ func (k Keys) Swapped() int { return sum(k.Versions, func(v Version) bool { retu
 
 // Mostly reports whether n values are at least nine in ten of the sample.
 func (k Keys) Mostly(n int) bool { return n > 0 && 10*n >= 9*k.Count }
+
+// Kind names the kind of the column's keys, with the benchmark's names where it has one.
+func (k Keys) Kind(c *Column) string {
+	switch {
+	case k.Snowflakes:
+		return "snowflake"
+	case c.Counter != nil:
+		return "autoinc"
+	case k.Count == 0:
+		return "empty"
+	case k.Mostly(k.UUIDs()):
+		return k.uuidKind()
+	case k.Greatest != nil:
+		return "integer"
+	case c.Type.Kind == Text || c.Type.Kind == Binary:
+		return string(c.Type.Kind)
+	}
+	return "other"
+}
+
+func (k Keys) uuidKind() string {
+	kind := "uuid" // of several versions, or of none
+	for version, n := range k.Versions {
+		if k.Mostly(n) && version.Number > 0 {
+			kind = fmt.Sprintf("uuidv%d", version.Number)
+		}
+	}
+	switch {
+	case 2*k.TextUUIDs() > k.Count:
+		return kind + "-text"
+	case 2*k.Swapped() > k.Count:
+		return kind + "-swapped"
+	}
+	return kind
+}
 
 func sum[K comparable](counts map[K]int, wanted func(K) bool) (total int) {
 	for key, n := range counts {

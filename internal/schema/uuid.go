@@ -1,19 +1,17 @@
-package sample
+package schema
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/keywright/keywright/internal/schema"
-	"github.com/keywright/keywright/sqltypes"
 )
 
 const (
 	clockSlack = 24 * time.Hour     // how far ahead the clock of a key's maker may be
-	recently   = 7 * 24 * time.Hour // see Keys.RecentV7
+	Recently   = 7 * 24 * time.Hour // is the age of the oldest key that [Keys.RecentV7] counts
 )
 
 // A Version is a UUID's version, and the order in which its bytes are stored.
@@ -45,31 +43,63 @@ const (
 	URN       Form = "as a URN"
 )
 
-var formOfLength = map[int]Form{32: NoHyphens, 36: Hyphens, 38: Braces, 45: URN}
+// ConvertibleForms are the forms that a conversion to bytes reads, on every engine.
+// A URN is not among them: PostgreSQL's uuid would refuse the application's next write.
+var ConvertibleForms = []Form{Hyphens, NoHyphens, Braces}
 
-func (k *Keys) judgeUUIDs(column schema.Type, values map[string]bool, now time.Time) {
+// Mask returns the form as a pattern for LIKE, with _ for each hex digit.
+func (f Form) Mask() string { return masks[f] }
+
+const grouped = "________-____-____-____-____________"
+
+var masks = map[Form]string{Hyphens: grouped, NoHyphens: strings.Repeat("_", 32), Braces: "{" + grouped + "}", URN: "urn:uuid:" + grouped}
+
+type uuid [16]byte
+
+// parseUUID returns the UUID that the text spells, and its form. The form is "" for other text.
+func parseUUID(text string) (u uuid, form Form) {
+	for form, mask := range masks {
+		if len(text) != len(mask) {
+			continue
+		}
+		var digits []byte
+		for i := range len(mask) {
+			if mask[i] == '_' {
+				digits = append(digits, text[i])
+			} else if !strings.EqualFold(text[i:i+1], mask[i:i+1]) {
+				return uuid{}, ""
+			}
+		}
+		if _, err := hex.Decode(u[:], digits); err == nil {
+			return u, form
+		}
+	}
+	return uuid{}, ""
+}
+
+func (k *Keys) judgeUUIDs(column Type, values map[string]bool, now time.Time) {
 	k.Versions, k.Spellings = map[Version]int{}, map[Spelling]int{}
-	seen := map[sqltypes.UUID]bool{}
+	seen := map[uuid]bool{}
 	alsoVersion4 := 0 // values that read as swapped, and as a plain version 4 too
 	for value := range values {
-		u, err := sqltypes.ParseUUID(value)
+		u, form := parseUUID(value)
 		version := versionOf(u, now)
 		switch {
-		case len(value) == len(u) && column.Kind != schema.Text && !printable(value):
-			u = sqltypes.UUID([]byte(value))
+		case len(value) == len(u) && column.Kind != Text && !printable(value):
+			u = uuid([]byte(value))
 			version = storedVersionOf(u, now)
 			if version.Swapped && versionOf(u, now).Number == 4 {
 				alsoVersion4++
 			}
-		case err != nil:
+		case form == "":
 			continue
-		case column.Kind == schema.UUID: // stored in 16 bytes, and only shown as text
-		case formOfLength[len(value)] == NoHyphens && version.Number == 0:
+		case column.Kind == UUID: // stored in 16 bytes, and only shown as text
+		case form == NoHyphens && version.Number == 0:
 			continue // 32 hex digits could as well be an MD5 sum
 		default:
 			digits := value[strings.LastIndex(value, ":")+1:]
 			k.Spellings[Spelling{
-				Form:  formOfLength[len(value)],
+				Form:  form,
 				Lower: strings.ContainsAny(digits, "abcdef"),
 				Upper: strings.ContainsAny(digits, "ABCDEF"),
 			}]++
@@ -77,7 +107,7 @@ func (k *Keys) judgeUUIDs(column schema.Type, values map[string]bool, now time.T
 		k.Versions[version]++
 		k.Twins = k.Twins || seen[u]
 		seen[u] = true
-		k.RecentV7 = k.RecentV7 || version == Version{Number: 7} && timeOf(u).After(now.Add(-recently))
+		k.RecentV7 = k.RecentV7 || version == Version{Number: 7} && timeOf(u).After(now.Add(-Recently))
 	}
 	// A few random UUIDs in a thousand have a believable time when swapped. They
 	// count as version 4, unless some other value is surely swapped.
@@ -92,7 +122,7 @@ func printable(value string) bool {
 }
 
 // versionOf returns the version that the bytes claim, if the rest of them agrees.
-func versionOf(u sqltypes.UUID, now time.Time) Version {
+func versionOf(u uuid, now time.Time) Version {
 	number := int(u[6] >> 4)
 	if u[8]>>6 != 0b10 || number < 1 || number == 2 || number > 8 {
 		return Version{}
@@ -105,9 +135,9 @@ func versionOf(u sqltypes.UUID, now time.Time) Version {
 
 // storedVersionOf reads the bytes in both orders, and takes the reading that
 // chance explains less well. A believable time is the strongest sign.
-func storedVersionOf(stored sqltypes.UUID, now time.Time) Version {
+func storedVersionOf(stored uuid, now time.Time) Version {
 	plain := versionOf(stored, now)
-	swapped := versionOf(sqltypes.UUID(slices.Concat(stored[4:8], stored[2:4], stored[0:2], stored[8:])), now)
+	swapped := versionOf(uuid(slices.Concat(stored[4:8], stored[2:4], stored[0:2], stored[8:])), now)
 	swapped.Swapped = true
 	switch {
 	case hasTime(plain.Number):
@@ -121,7 +151,7 @@ func storedVersionOf(stored sqltypes.UUID, now time.Time) Version {
 func hasTime(version int) bool { return version == 1 || version == 6 || version == 7 }
 
 // timeOf returns the time in a UUID of version 1, 6 or 7, to the second.
-func timeOf(u sqltypes.UUID) time.Time {
+func timeOf(u uuid) time.Time {
 	const gregorianToUnix = 12_219_292_800 // seconds from 1582-10-15 to 1970
 	high := binary.BigEndian.Uint64(u[:8])
 	var ticks uint64 // of 100 ns

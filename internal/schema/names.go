@@ -1,0 +1,239 @@
+package schema
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jinzhu/inflection"
+)
+
+// A nameIndex finds the keys that a column's name may mean. A thing is what a row
+// stands for, in lower case and without spaces: "orderitem" for OrderItems.
+type nameIndex struct {
+	searchPath []string
+	// exact has each table's key under the table's thing.
+	exact map[string][]TableColumn
+	// endings has it under the end of that, as sales_orders under "order", and
+	// under its own name, as revision.rev_id under "rev".
+	endings map[string][]TableColumn
+	// namesakes has, under a schema and a column's name, the key of each foreign key on such a column.
+	namesakes map[Name][]TableColumn
+	words     map[*Table][]string
+}
+
+func indexNames(g *Graph) nameIndex {
+	x := nameIndex{g.db.SearchPath, map[string][]TableColumn{}, map[string][]TableColumn{}, map[Name][]TableColumn{}, map[*Table][]string{}}
+	file := func(under map[string][]TableColumn, thing []string, key TableColumn) {
+		if name := strings.Join(thing, ""); !slices.Contains(under[name], key) {
+			under[name] = append(under[name], key)
+		}
+	}
+	for _, t := range g.db.Tables {
+		name := words(t.Name.Name)
+		x.words[t] = name
+		for _, c := range t.Columns {
+			for _, r := range g.from[TableColumn{t, c}] {
+				at := Name{t.Name.Schema, c.Name}
+				x.namesakes[at] = append(x.namesakes[at], r.To)
+			}
+		}
+		key, ok := identifier(t)
+		if !ok || len(name) == 0 || Scaffolding(t.Name.Name) {
+			continue
+		}
+		file(x.exact, name, key)
+		last := len(name) - 1
+		thing := append(name[:last:last], inflection.Singular(name[last]))
+		if last > 0 && thing[last] == "entity" { // customer_entity
+			thing = thing[:last]
+		}
+		file(x.exact, thing, key)
+		for i := 1; i < len(thing); i++ {
+			file(x.endings, thing[i:], key)
+		}
+		if stem, _ := splitID(key.Name); key.Counter != nil && len(stem) > 0 {
+			file(x.endings, stem, key)
+		}
+	}
+	return x
+}
+
+// identifier returns the column by which others would refer to a table's rows.
+func identifier(t *Table) (TableColumn, bool) {
+	key := t.Key()
+	for _, c := range key {
+		if len(key) == 1 || c.Counter != nil || strings.EqualFold(c.Name, "id") {
+			return c, true
+		}
+	}
+	return TableColumn{}, false
+}
+
+var (
+	roles  = strings.Fields("by author owner creator editor actor assignee sender recipient reviewer approver moderator")
+	people = strings.Fields("user authuser person member account")
+)
+
+// guesses returns the references that the column's name suggests, best first.
+func (x nameIndex) guesses(c TableColumn) []Reference {
+	thing, suffix := splitID(c.Name)
+	if len(thing) == 0 {
+		return nil
+	}
+	var found []Reference
+	guess := func(key TableColumn, evidence Evidence, strong bool) {
+		// account_uuid means some other column of a table whose key is a number.
+		if key.Column == nil || strings.HasSuffix(suffix, "uid") && key.Type.IsNumber() {
+			return
+		}
+		r := Reference{c, key, Possible, []Evidence{evidence}}
+		if strong && typeColumn(c) == nil && (key.Table.Name.Schema == c.Table.Name.Schema || slices.Contains(x.searchPath, key.Table.Name.Schema)) {
+			r.Certainty = Likely
+		}
+		found = append(found, r)
+	}
+	// The weaker signs need types that agree. stripe_customer_id is text, and is not one of our customers.
+	alike := func(key TableColumn) bool {
+		return key.Column != nil && c.Type.Kind == key.Type.Kind && (c.Type.Kind == Integer || c.Type.Kind == UUID || c.Type.Length == key.Type.Length && c.Type.Length > 0)
+	}
+
+	for i := range thing { // billing_account_id may mean billing_accounts, or else accounts
+		name, whole := strings.Join(thing[i:], ""), i == 0 || i == 1 && prefixesColumns(c.Table, thing[0])
+		exact, _ := x.nearest(c.Table, x.exact[name])
+		ending, shared := x.nearest(c.Table, x.endings[name])
+		if suffix == "" {
+			// A bare page refers to a table named page, but likes is a count, and version need not mean versions.
+			if alike(exact) && strings.Join(x.words[exact.Table], "") == name && inflection.Singular(name) == name {
+				guess(exact, ByName, whole)
+			}
+		} else {
+			// In wp_comments, post_id means wp_posts before posts. In topic_links, user_id means users before topic_users.
+			if shared > 0 && ending.Table != c.Table && x.exact[strings.Join(x.words[c.Table][:shared], "")] == nil &&
+				strings.HasPrefix(strings.Join(x.words[ending.Table][shared:], ""), name[:len(name)-1]) {
+				guess(ending, ByName, whole || alike(ending))
+			}
+			guess(exact, ByName, whole || alike(exact))
+		}
+		if key := x.usualKey(c); i == 0 && alike(key) {
+			guess(key, ByNamesakes, true)
+		}
+		if suffix != "" && alike(ending) {
+			stem, _ := splitID(ending.Name)
+			guess(ending, ByName, whole && (shared > 0 || slices.Equal(stem, thing[i:])))
+		}
+		if own, _ := identifier(c.Table); whole && name == "parent" && alike(own) {
+			guess(own, ByName, true)
+		}
+	}
+	if role := thing[len(thing)-1]; slices.Contains(roles, role) {
+		for _, name := range people {
+			if key, _ := x.nearest(c.Table, x.exact[name]); alike(key) {
+				guess(key, ByRole, suffix != "" || role == "by" && key.Type.Kind != Text)
+				break
+			}
+		}
+	}
+	if len(found) > 0 && found[0].To == c { // page.page_id is the key itself
+		return nil
+	}
+	slices.SortStableFunc(found, func(a, b Reference) int { return cmp.Compare(a.Certainty, b.Certainty) }) // likely first
+	return found
+}
+
+// nearest returns the key whose table is most like t, first by its schema and then
+// by the words that both names start with. It also returns the number of those
+// words. The key is zero if two are equally near.
+func (x nameIndex) nearest(t *Table, keys []TableColumn) (best TableColumn, shared int) {
+	top := -1
+	for _, key := range keys {
+		n, ours, theirs := 0, x.words[t], x.words[key.Table]
+		for n < len(ours) && n < len(theirs)-1 && ours[n] == theirs[n] {
+			n++
+		}
+		score := 100*n + 99 - len(theirs) // of two that start alike, the plainer name
+		if n == 0 {
+			score = 0
+		}
+		if key.Table.Name.Schema == t.Name.Schema {
+			score += 10_000
+		}
+		if score > top {
+			top, best, shared = score, key, n
+		} else if score == top {
+			best, shared = TableColumn{}, 0
+		}
+	}
+	return best, shared
+}
+
+// usualKey returns the key that over two in three of the foreign keys on columns
+// of this name refer to. One alone counts only if the name also fits its table.
+func (x nameIndex) usualKey(c TableColumn) TableColumn {
+	keys, votes := x.namesakes[Name{c.Table.Name.Schema, c.Name}], map[TableColumn]int{}
+	thing, _ := splitID(c.Name)
+	for _, key := range keys {
+		votes[key]++
+		if 3*votes[key] > 2*len(keys) && (len(keys) > 1 || slices.Contains(x.endings[thing[len(thing)-1]], key)) {
+			return key
+		}
+	}
+	return TableColumn{}
+}
+
+// prefixesColumns reports whether most of the table's columns start with the word, as those of revision do with rev.
+func prefixesColumns(t *Table, word string) bool {
+	n := 0
+	for _, c := range t.Columns {
+		if len(c.Name) > len(word) && strings.EqualFold(c.Name[:len(word)], word) {
+			n++
+		}
+	}
+	return n > 1 && 3*n > 2*len(t.Columns)
+}
+
+// typeColumn returns the owner_type beside an owner_id, or nil. Such a pair may
+// refer to another table in each row.
+func typeColumn(c TableColumn) *Column {
+	thing, suffix := splitID(c.Name)
+	if suffix == "" || len(thing) == 0 {
+		return nil
+	}
+	for _, other := range c.Table.Columns {
+		if name := strings.ToLower(other.Name); strings.HasSuffix(name, "type") || strings.HasSuffix(name, "class") {
+			if w := words(other.Name); slices.Equal(w[:len(w)-1], thing) {
+				return other
+			}
+		}
+	}
+	return nil
+}
+
+// splitID splits a column's name into the words of a thing and the word that marks
+// an ID, which is "" if there is none. order_id, orderid and id_order are alike.
+func splitID(name string) (thing []string, suffix string) {
+	w := words(name)
+	if len(w) == 0 {
+		return nil, ""
+	}
+	switch last := len(w) - 1; {
+	case w[last] == "id" || w[last] == "uuid" || w[last] == "guid":
+		return w[:last], w[last]
+	case w[0] == "id" || w[0] == "fk":
+		return w[1:], "id"
+	case len(w[last]) > 4 && strings.HasSuffix(w[last], "id"):
+		return append(w[:last], strings.TrimSuffix(w[last], "id")), "id"
+	}
+	return w, ""
+}
+
+var wordStart = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})`)
+
+// words splits order_item_id and OrderItemID alike, and in lower case.
+func words(name string) []string {
+	if lower := strings.ToLower(name); lower != name {
+		name = strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
+	}
+	return strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == ' ' || r == '-' })
+}

@@ -1,0 +1,36 @@
+package schema
+
+import "testing"
+
+func TestWhatANameRefersTo(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		tables []string
+		want   string
+	}{
+		{"spellings", []string{"users: id* int", "t: user_id int, UserID int, userid int, id_user int, last_user_id int"},
+			"t.user_id>users t.UserID>users t.userid>users t.id_user>users t.last_user_id>users"},
+		{"other words", []string{"users: id* int", "t: abuser_id int, user_count int, users int, user int, user_uuid text, _kw_user_id int"}, ""},
+		{"a prefix on every table", []string{"app_posts: id* text", "app_comments: id* text, post_id text"}, "app_comments.post_id>app_posts"},
+		{"the prefix wins", []string{"posts: id* int", "wp_posts: id* int", "wp_comments: post_id int"}, "wp_comments.post_id>wp_posts"},
+		{"unless it is a table", []string{"users: id* int", "topics: id* int", "topic_users: id* int, user_id int", "topic_links: user_id int"},
+			"topic_users.user_id>users topic_links.user_id>users"},
+		{"a table's own name", []string{"page: page_id*+ int, page_len int"}, ""},
+		{"a prefix on every column", []string{"page: page_id*+ int", "revision: rev_id*+ int, rev_page int, rev_parent_id int", "archive: ar_id*+ int, ar_rev_id int"},
+			"revision.rev_page>page revision.rev_parent_id>revision archive.ar_rev_id>revision"},
+		{"bare names", []string{"area: id* int", "artist: id* int, area int, begin_area int", "t: area text"}, "artist.area>area artist.begin_area>area?"},
+		{"entities", []string{"customer_entity: entity_id*+ int", "quote: entity_id*+ int, customer_id int"}, "quote.customer_id>customer_entity"},
+		{"namesakes", []string{"staff: id* int", "a: clerk int staff.id", "b: clerk int staff.id", "c: clerk int"}, "c.clerk>staff"},
+		{"namesakes that disagree", []string{"x: id* int", "y: id* int", "a: item int x.id", "b: item int y.id", "c: item int"}, ""},
+		{"roles", []string{"users: id* int", "t: author_id int, deleted_by_id int, order_by text, author text"}, "t.author_id>users t.deleted_by_id>users"},
+		{"a role with a table", []string{"users: id* int", "authors: id* int", "t: author_id int"}, "t.author_id>authors"},
+		{"another service's key", []string{"customers: id* int", "t: stripe_customer_id text"}, "t.stripe_customer_id>customers?"},
+		{"a type beside it", []string{"users: id* int", "t: user_id int, user_type text"}, "t.user_id>users?"},
+		{"a composite key's own part", []string{"orders: tenant* int, id* int", "t: order_id int"}, "t.order_id>orders"},
+		{"another schema", []string{"users: id* int", "x/pets: id* int", "log/t: user_id int, pet_id int"}, "t.user_id>users t.pet_id>pets?"},
+	} {
+		if got := inferred(References(sketch(c.tables...))); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
