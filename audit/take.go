@@ -12,6 +12,7 @@ import (
 	"github.com/keywright/keywright/audit/internal/remedy"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -68,10 +69,10 @@ func (s *survey) attachmentsTimeout(perTable time.Duration) time.Duration {
 	return max(perTable, catalogTimeout)
 }
 
-func readSchema(ctx context.Context, r sample.Reader, scope engine.Scope) (db *schema.Database, err error) {
+func readSchema(ctx context.Context, r sample.Reader, scope catalog.Scope) (db *schema.Database, err error) {
 	scope.Sizes, scope.ScanLimit = true, smallFile
 	err = r.Engine.ReadOnly(ctx, r.DB, max(r.Timeout, catalogTimeout), func(tx *engine.ReadTx) (err error) {
-		db, err = r.Engine.ReadSchema(ctx, tx, scope)
+		db, err = catalog.Read(ctx, r.Engine, tx, scope)
 		return err
 	})
 	if err != nil {
@@ -86,7 +87,7 @@ func (s *survey) readCatalog(ctx context.Context, r sample.Reader, schemas []str
 	if len(schemas) == 0 && s.server.Database == "" && s.engine != engine.SQLite {
 		return errors.New("no database is selected; put one in the URL, or name it as a schema")
 	}
-	if s.db, err = readSchema(ctx, r, engine.Scope{Schemas: schemas}); err != nil {
+	if s.db, err = readSchema(ctx, r, catalog.Scope{Schemas: schemas}); err != nil {
 		return err
 	}
 	audited := s.db.Schemas
@@ -102,7 +103,7 @@ func (s *survey) readCatalog(ctx context.Context, r sample.Reader, schemas []str
 			break
 		}
 		asked = wider
-		if s.db, err = readSchema(ctx, r, engine.Scope{Schemas: asked}); err != nil {
+		if s.db, err = readSchema(ctx, r, catalog.Scope{Schemas: asked}); err != nil {
 			return err
 		}
 	}
@@ -190,7 +191,7 @@ func (s *survey) readTable(ctx context.Context, r sample.Reader, t *schema.Table
 // A key that is still ahead of a position that was read after it is truly ahead.
 func (s *survey) readPositionsAgain(ctx context.Context, r sample.Reader) error {
 	var suspects []schema.TableColumn
-	var scope engine.Scope
+	var scope catalog.Scope
 	for c := range s.columns() {
 		if len(s.samples[c.Table].Ahead[c.Name]) > 0 {
 			suspects, scope.Tables = append(suspects, c), append(scope.Tables, c.Table.Name)

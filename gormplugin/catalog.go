@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/keywright/keywright/gormplugin/internal/target"
+	"github.com/keywright/keywright/internal/engine/catalog"
 )
 
 // liveUniqueKeys returns the unique indexes that the statement's table has on plain columns and all rows.
@@ -16,7 +17,7 @@ func liveUniqueKeys(stmt *gorm.Statement) ([]uniqueKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := e.ReadIndexes(stmt.Context, target.Conn(stmt), target.Table(stmt))
+	indexes, err := catalog.ReadIndexes(stmt.Context, e, target.Conn(stmt), target.Table(stmt))
 	var all []uniqueKey
 	for _, index := range indexes {
 		if columns := index.Columns(); index.Unique && index.Where == "" && columns != nil {

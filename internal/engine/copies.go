@@ -10,10 +10,10 @@ import (
 // It does no harm to a transaction that q is in.
 func (e *Engine) MayRead(ctx context.Context, q Querier, table schema.Name) (bool, error) {
 	if e.mayRead != "" {
-		rows, err := queryRows(ctx, q, e.Bind(e.mayRead), e.QuoteName(table))
+		rows, err := Rows(ctx, q, e.Bind(e.mayRead), e.QuoteName(table))
 		return len(rows) > 0, err
 	}
-	_, err := queryRows(ctx, q, "SELECT 1 FROM "+e.QuoteName(table)+" WHERE 1 = 0")
+	_, err := Rows(ctx, q, "SELECT 1 FROM "+e.QuoteName(table)+" WHERE 1 = 0")
 	if MissingTable(err) || Denied(err) {
 		return false, nil
 	}
@@ -27,10 +27,10 @@ func (e *Engine) OtherCopies(ctx context.Context, q Querier, table string) ([]sc
 	if e.otherCopies == "" {
 		return nil, nil
 	}
-	rows, err := queryRows(ctx, q, e.Bind(e.otherCopies), table)
+	rows, err := Rows(ctx, q, e.Bind(e.otherCopies), table)
 	copies := make([]schema.Name, len(rows))
 	for i, row := range rows {
-		copies[i] = schema.Name{Schema: row.text("table_schema"), Name: table}
+		copies[i] = schema.Name{Schema: row.Text("table_schema"), Name: table}
 	}
 	return copies, err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -63,17 +64,9 @@ func (c Counter) Run(ctx context.Context, q Querier, args ...any) (value int64, 
 // query reads past the row, as QueryRow does not: the row comes before the
 // commit, and the commit can still fail.
 func (c Counter) query(ctx context.Context, q Querier, args []any) (value int64, err error) {
-	rows, err := q.QueryContext(ctx, c.statement, args...)
-	if err != nil {
-		return 0, err
+	values, err := Values[int64](ctx, q, c.statement, args...)
+	if len(values) == 0 {
+		return 0, cmp.Or(err, sql.ErrNoRows)
 	}
-	defer rows.Close()
-	err = sql.ErrNoRows
-	for rows.Next() {
-		err = rows.Scan(&value)
-	}
-	if rows.Err() != nil {
-		return 0, rows.Err()
-	}
-	return value, err
+	return values[0], nil
 }

@@ -46,7 +46,7 @@ func identify(ctx context.Context, q Querier) (*Engine, error) {
 	var version string
 	ask := func(query string) error {
 		return Retry(ctx, func() (err error) {
-			version, err = queryValue(ctx, q, query)
+			version, err = Value(ctx, q, query)
 			return err
 		})
 	}

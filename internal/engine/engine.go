@@ -2,9 +2,9 @@
 // SQLite. It borrows the caller's connections, and imports no driver.
 //
 // Each engine is one [Engine] value. The file named for the engine has that
-// value and the meaning of its errors, and the _catalog file beside it has the
-// queries that read its schema. The other files serve every engine alike: they
-// detect it, quote names, retry statements and assemble a schema.
+// value and the meaning of its errors. The other files serve every engine alike:
+// they detect it, quote names, read rows and retry statements. Package catalog
+// reads a schema, ddl edits definitions, and sqltext is the lexer.
 package engine
 
 import (
@@ -56,7 +56,6 @@ type Engine struct {
 	otherCopies string // the query of OtherCopies
 
 	readOnly readOnlyRules
-	catalog  catalog
 	advise   func(context.Context, *Engine, Querier, Change) string
 }
 

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/keywright/keywright/internal/schema"
@@ -26,25 +24,6 @@ func TestBindSkipsQuotedText(t *testing.T) {
 	}
 }
 
-func TestParseType(t *testing.T) {
-	for _, c := range []struct {
-		engine *Engine
-		want   schema.Type
-	}{
-		{MariaDB, schema.Type{SQL: "mediumint(5) unsigned zerofill", Kind: schema.Integer, Bytes: 3, Unsigned: true}},
-		{MySQL, schema.Type{SQL: "binary(16)", Kind: schema.Binary, Length: 16, Padded: true}},
-		{MySQL, schema.Type{SQL: "decimal(20,2)", Kind: schema.Decimal, Precision: 20, Scale: 2}},
-		{MySQL, schema.Type{SQL: "enum('int','a(3) unsigned')", Kind: schema.Enum}},
-		{MySQL, schema.Type{SQL: "point", Kind: schema.Other}},
-		{Postgres, schema.Type{SQL: "character varying(36)", Kind: schema.Text, Length: 36}},
-		{Postgres, schema.Type{SQL: "interval", Kind: schema.Other}},
-	} {
-		if got := c.engine.catalog.parseType(c.want.SQL); got != c.want {
-			t.Errorf("got %+v, want %+v", got, c.want)
-		}
-	}
-}
-
 func TestGranted(t *testing.T) {
 	for _, c := range []struct {
 		grants []string
@@ -55,27 +34,13 @@ func TestGranted(t *testing.T) {
 		{[]string{"GRANT SELECT ON `my\\_%`.* TO `u`@`%`"}, true},
 		{[]string{"GRANT SELECT ON `m\\_\\_shop`.* TO `u`@`%`"}, false},
 		{[]string{"GRANT SELECT ON `my_shop`.`orders` TO `u`@`%`"}, false},
+		{[]string{`GRANT SELECT ON "my_shop".* TO "u"@"%"`}, true},
+		{[]string{"GRANT SELECT (`ON`) ON `my_shop`.* TO `u`@`%`", "GRANT `SELECT` TO `u`@`%`"}, false},
 		{[]string{"GRANT INSERT ON `my_shop`.* TO `u`@`%`"}, false},
 		{[]string{"GRANT SELECT ON *.* TO `u`@`%`", "REVOKE SELECT ON `my_shop`.* FROM `u`@`%`"}, false},
 	} {
-		if got := granted(c.grants, "SELECT", "my_shop"); got != c.want {
+		if got := Grants(c.grants).Has("my_shop", "", "SELECT"); got != c.want {
 			t.Errorf("%q: got %v", c.grants, got)
 		}
-	}
-}
-
-func TestReadCreateIndex(t *testing.T) {
-	index := schema.Index{Parts: []schema.IndexPart{{}, {Column: "b)"}}}
-	readCreateIndex(&index, `CREATE INDEX "where (" ON [t(] /* (x) */ (substr(a, 1, 2) || ',)' DESC, "b)") where a IN (1, 2) -- end`)
-	want := schema.Index{Parts: []schema.IndexPart{{Expression: "substr(a, 1, 2) || ',)'"}, {Column: "b)"}}, Where: "a IN (1, 2)"}
-	if !reflect.DeepEqual(index, want) {
-		t.Errorf("got %+v, want %+v", index, want)
-	}
-}
-
-func TestViewSources(t *testing.T) {
-	got := viewSources(`CREATE VIEW v AS SELECT users, (SELECT 1 FROM "a ""b") FROM [c d] WHERE orders IN (SELECT x FROM e)`)
-	if want := []string{`a "b`, "c d", "e"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

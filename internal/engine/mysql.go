@@ -41,7 +41,7 @@ var MySQL = &Engine{
 	Following: mysqlFollowing,
 
 	readOnly: readOnlyRules{
-		settings: func(limit time.Duration) []setting {
+		settings: func(limit time.Duration) []Setting {
 			return mysqlLimits("max_execution_time", fmt.Sprint(limit.Milliseconds()), limit)
 		},
 		begin: func(time.Duration) []string { // under SERIALIZABLE, each SELECT would lock its rows
@@ -50,21 +50,21 @@ var MySQL = &Engine{
 		end:   mysqlRollback,
 		grace: serverGrace,
 	},
-	catalog: mysqlCatalog,
-	advise:  mysqlModify,
+	advise: mysqlModify,
 }
 
-func mysqlSetting(name, value string) setting {
-	return setting{get: "SELECT @@SESSION." + name, set: "SET SESSION " + name + " = ", value: value}
+// MySQLSetting returns the setting of one of the variables of MySQL or MariaDB.
+func MySQLSetting(name, value string) Setting {
+	return Setting{Get: "SELECT @@SESSION." + name, Set: "SET SESSION " + name + " = ", Value: value}
 }
 
 // mysqlLimits sets the limit on a statement's time, and the wait for a table's
 // lock, which counts whole seconds. The two are one setting, to save round trips.
-func mysqlLimits(name, value string, lockWait time.Duration) []setting {
-	return []setting{{
-		get:   "SELECT CONCAT(@@SESSION." + name + ", ', lock_wait_timeout = ', @@SESSION.lock_wait_timeout)",
-		set:   "SET SESSION " + name + " = ",
-		value: fmt.Sprintf("%s, lock_wait_timeout = %d", value, int64((lockWait+time.Second-1)/time.Second)),
+func mysqlLimits(name, value string, lockWait time.Duration) []Setting {
+	return []Setting{{
+		Get:   "SELECT CONCAT(@@SESSION." + name + ", ', lock_wait_timeout = ', @@SESSION.lock_wait_timeout)",
+		Set:   "SET SESSION " + name + " = ",
+		Value: fmt.Sprintf("%s, lock_wait_timeout = %d", value, int64((lockWait+time.Second-1)/time.Second)),
 	}}
 }
 

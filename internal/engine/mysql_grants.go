@@ -5,56 +5,40 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
-// reportHidden records the gaps that the lines of SHOW GRANTS imply. MySQL's
-// catalog silently leaves out whatever the user has no privilege on.
-func reportHidden(r *reader, rows []row) {
-	grants := make([]string, len(rows))
-	for i, row := range rows {
-		grants[i] = row.values[0].String
-	}
-	for _, database := range r.db.Schemas {
-		object, all := schema.Name{Schema: database}, r.engine.Quote(database)+".*"
-		if !granted(grants, "SELECT", database) && len(r.scope.Tables) == 0 {
-			r.gap(schema.Structure, object, "the user sees only the tables and columns that it has a privilege on; GRANT SELECT ON "+all+" to it")
-		}
-		if !granted(grants, "TRIGGER", database) || !granted(grants, "SHOW VIEW", database) {
-			r.gap(schema.Dependants, object, "the user may not see triggers or the text of views; GRANT TRIGGER, SHOW VIEW ON "+all+" to it")
-		}
-	}
-}
+// Grants are the lines of MySQL's SHOW GRANTS, which include the active roles.
+type Grants []string
 
-// databaseGrant matches a grant, or a partial revoke, on all databases or on all tables of one.
-var databaseGrant = regexp.MustCompile("^(GRANT|REVOKE) ([A-Z_, ]+) ON (\\*|`(?:[^`]|``)+`|\"[^\"]+\"|\\w+)\\.\\* (?:TO|FROM) ")
-
-// granted reports whether the lines of SHOW GRANTS give a privilege on the whole of a database.
-func granted(grants []string, privilege, database string) bool {
-	has := false
-	for _, line := range grants {
-		match := databaseGrant.FindStringSubmatch(line)
-		if match == nil {
+// Has reports whether the account has one of the privileges on a table. An empty
+// table means the whole database, and an empty database the whole server.
+func (g Grants) Has(database, table string, privileges ...string) bool {
+	const shown = sqltext.MySQL | sqltext.ANSIQuotes
+	held := false
+	for _, line := range g {
+		// GRANT privileges ON database . table TO account
+		words := shown.Outline(line)
+		on := slices.IndexFunc(words, func(t sqltext.Token) bool { return t.Is("ON") })
+		if on < 1 || on+4 >= len(words) || !words[on+2].Is(".") {
+			continue // a role, a routine or a proxy
+		}
+		pattern, object := words[on+1], words[on+3]
+		if !pattern.Is("*") && !covers(pattern.Name(), database) || !object.Is("*") && object.Name() != table {
 			continue
 		}
-		verb, privileges, pattern := match[1], strings.Split(match[2], ", "), match[3]
-		if !slices.Contains(privileges, privilege) && !slices.Contains(privileges, "ALL PRIVILEGES") {
-			continue
-		}
-		if pattern == "*" || likePattern(strings.Trim(pattern, "`\"")).MatchString(database) {
-			if verb == "REVOKE" {
-				return false
-			}
-			has = true
+		wanted := func(p string) bool { return p == "ALL PRIVILEGES" || slices.Contains(privileges, p) }
+		if slices.ContainsFunc(shown.Split(line[words[0].End():words[on].Start], ","), wanted) {
+			held = words[0].Is("GRANT") // partial revokes are listed last
 		}
 	}
-	return has
+	return held
 }
 
-var likeToRegexp = strings.NewReplacer(`\\%`, `%`, `\\_`, `_`, `%`, `.*`, `_`, `.`, "``", "`")
+var likeToRegexp = strings.NewReplacer(`\\%`, `%`, `\\_`, `_`, `%`, `.*`, `_`, `.`)
 
-// likePattern compiles the name of a database in a grant, in which % and _ are wildcards.
-func likePattern(pattern string) *regexp.Regexp {
+// covers reports whether the name of a database in a grant, in which % and _ are wildcards, matches one.
+func covers(pattern, database string) bool {
 	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "_"))
-	return regexp.MustCompile("^" + likeToRegexp.Replace(quoted) + "$")
+	return database != "" && regexp.MustCompile("^"+likeToRegexp.Replace(quoted)+"$").MatchString(database)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"math"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,24 +45,21 @@ var mysqlFollowing = &FollowingCounter{
 	next:  mysqlNextKey,
 }
 
-var tableOptions = regexp.MustCompile(`(?m)^\).*? ENGINE=\w+(?: AUTO_INCREMENT=(\d+))?`)
-
 func mysqlNextKey(ctx context.Context, e *Engine, q Querier, table schema.Name, column string) (int64, error) {
 	definition, err := e.readDefinition(ctx, q, table)
-	line, _ := definition.column(column)
-	counts := line.isAutoIncrement()
+	counts := slices.Contains(definition.Column(column), "AUTO_INCREMENT")
 	if Denied(err) { // as to a role whose grants name columns
-		var rows []row
-		rows, err = queryRows(ctx, q, "SHOW COLUMNS FROM "+e.QuoteName(table))
+		var rows []Row
+		rows, err = Rows(ctx, q, "SHOW COLUMNS FROM "+e.QuoteName(table))
 		for _, r := range rows {
-			counts = counts || strings.EqualFold(r.text("Field"), column) && strings.Contains(r.text("Extra"), "auto_increment")
+			counts = counts || strings.EqualFold(r.Text("Field"), column) && strings.Contains(r.Text("Extra"), "auto_increment")
 		}
 	}
 	if err != nil || !counts {
 		return 0, err
 	}
-	if options := tableOptions.FindStringSubmatch(string(definition)); options != nil { // MySQL's ANSI mode hides them
-		return max(clamped(options[1]), 1), nil
+	if strings.Contains(definition.Options, "ENGINE=") { // MySQL's ANSI mode hides them
+		return max(clamped(definition.Counter), 1), nil
 	}
 	next, err := afterGreatest(ctx, q, "SELECT MAX("+e.Quote(column)+") FROM "+e.QuoteName(table))
 	if Denied(err) {
@@ -81,12 +78,12 @@ const sqliteKeyFacts = `
 	FROM (SELECT ? AS schema, ? AS name, ? AS key) AS t, pragma_table_info(t.name, t.schema) AS c GROUP BY t.name`
 
 func sqliteNextKey(ctx context.Context, e *Engine, q Querier, table schema.Name, column string) (int64, error) {
-	facts, err := queryRows(ctx, q, sqliteKeyFacts, sql.NullString{String: table.Schema, Valid: table.Schema != ""}, table.Name, column)
-	if err != nil || len(facts) > 0 && !facts[0].flag("is_rowid") {
+	facts, err := Rows(ctx, q, sqliteKeyFacts, sql.NullString{String: table.Schema, Valid: table.Schema != ""}, table.Name, column)
+	if err != nil || len(facts) > 0 && !facts[0].Flag("is_rowid") {
 		return 0, err
 	}
 	greatest := "SELECT max(" + e.Quote(column) + ") FROM " + e.QuoteName(table) // which reports a missing table
-	if len(facts) == 0 || !facts[0].flag("has_sequences") {
+	if len(facts) == 0 || !facts[0].Flag("has_sequences") {
 		return afterGreatest(ctx, q, greatest)
 	}
 	sequences := e.QuoteName(schema.Name{Schema: table.Schema, Name: "sqlite_sequence"})
@@ -95,7 +92,7 @@ func sqliteNextKey(ctx context.Context, e *Engine, q Querier, table schema.Name,
 
 // afterGreatest returns the first positive number above all that a query yields.
 func afterGreatest(ctx context.Context, q Querier, query string, args ...any) (int64, error) {
-	rows, err := queryRows(ctx, q, query, args...)
+	rows, err := Rows(ctx, q, query, args...)
 	var greatest int64
 	for _, r := range rows {
 		greatest = max(greatest, clamped(r.values[0].String))

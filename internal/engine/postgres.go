@@ -52,8 +52,7 @@ var Postgres = &Engine{
 		grace:           serverGrace,
 		needsSavepoints: true,
 	},
-	catalog: postgresCatalog,
-	advise:  postgresAlter,
+	advise: postgresAlter,
 }
 
 func postgresAlter(_ context.Context, e *Engine, _ Querier, c Change) string {

@@ -14,7 +14,7 @@ import (
 // whose statements cannot run for long.
 type readOnlyRules struct {
 	// settings hold for the session, and are put back afterwards.
-	settings func(limit time.Duration) []setting
+	settings func(limit time.Duration) []Setting
 	// begin opens the transaction, and end closes it.
 	begin func(limit time.Duration) []string
 	end   string
@@ -25,11 +25,11 @@ type readOnlyRules struct {
 	needsSavepoints bool
 }
 
-// A setting is a variable of the session, with the value that we want it to have.
-type setting struct {
-	get   string // a query for its value, as set takes it
-	set   string // a statement that lacks only the value
-	value string
+// A Setting is a variable of the session, with the value that we want it to have.
+type Setting struct {
+	Get   string // a query for its value, as Set takes it
+	Set   string // a statement that lacks only the value
+	Value string
 }
 
 const (
@@ -61,11 +61,11 @@ func (e *Engine) ReadOnly(ctx context.Context, db *sql.DB, limit time.Duration, 
 	defer conn.Close()
 	tx := &ReadTx{conn: conn, wait: limit + e.readOnly.grace}
 
-	var settings []setting
+	var settings []Setting
 	if e.readOnly.settings != nil {
 		settings = e.readOnly.settings(limit)
 	}
-	err = withSettings(ctx, conn, settings, func() error {
+	err = WithSettings(ctx, conn, settings, func() error {
 		defer cleanUp(ctx, conn, e.readOnly.end)
 		defer tx.closeRows()
 		for _, statement := range e.readOnly.begin(limit) {
@@ -109,8 +109,8 @@ func (tx *ReadTx) closeRows() {
 	}
 }
 
-// withSettings runs f with the settings changed. q must be one connection.
-func withSettings(ctx context.Context, q Querier, settings []setting, f func() error) error {
+// WithSettings runs f with the settings changed. q must be one connection.
+func WithSettings(ctx context.Context, q Querier, settings []Setting, f func() error) error {
 	var undo []string
 	defer func() {
 		for _, statement := range slices.Backward(undo) {
@@ -118,13 +118,13 @@ func withSettings(ctx context.Context, q Querier, settings []setting, f func() e
 		}
 	}()
 	for _, s := range settings {
-		old, err := queryValue(ctx, q, s.get)
+		old, err := Value(ctx, q, s.Get)
 		if err != nil {
-			return fmt.Errorf("%s: %w", s.get, err)
+			return fmt.Errorf("%s: %w", s.Get, err)
 		}
-		undo = append(undo, s.set+old)
-		if _, err := q.ExecContext(ctx, s.set+s.value); err != nil {
-			return fmt.Errorf("%s: %w", s.set+s.value, err)
+		undo = append(undo, s.Set+old)
+		if _, err := q.ExecContext(ctx, s.Set+s.Value); err != nil {
+			return fmt.Errorf("%s: %w", s.Set+s.Value, err)
 		}
 	}
 	return f()
@@ -143,4 +143,24 @@ func cleanUp(ctx context.Context, q Querier, statement string) {
 			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 		}
 	}
+}
+
+// Attempt runs a query that may fail without harm to the caller's transaction.
+func (e *Engine) Attempt(ctx context.Context, q Querier, query string, args ...any) (rows []Row, err error) {
+	_, isReadTx := q.(*ReadTx)
+	_, isTx := q.(*sql.Tx)
+	if !e.readOnly.needsSavepoints || !isReadTx && !isTx {
+		return Rows(ctx, q, query, args...)
+	}
+	if _, err := q.ExecContext(ctx, "SAVEPOINT keywright_read"); err != nil {
+		return nil, err
+	}
+	rows, err = Rows(ctx, q, query, args...)
+	// Rolling back after a success too gives up the locks that the query took.
+	for _, statement := range []string{"ROLLBACK TO SAVEPOINT keywright_read", "RELEASE SAVEPOINT keywright_read"} {
+		if _, undoErr := q.ExecContext(ctx, statement); err == nil {
+			err = undoErr
+		}
+	}
+	return rows, err
 }

@@ -9,17 +9,17 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// A row is one row from the catalog. Its values are read by column name, and a
+// A Row is one row of a query, as text. Its values are read by column name, and a
 // column that is NULL or absent reads as zero. So an engine's query leaves out
 // whatever the engine does not have.
-type row struct {
+type Row struct {
 	positions map[string]int
 	values    []sql.NullString
 }
 
-// queryRows runs a query and returns all its rows.
-func queryRows(ctx context.Context, q Querier, query string, args ...any) ([]row, error) {
-	var all []row
+// Rows runs a query and returns all its rows.
+func Rows(ctx context.Context, q Querier, query string, args ...any) ([]Row, error) {
+	var all []Row
 	positions := map[string]int{}
 	var targets []any
 	err := EachRow(ctx, q, query, args, func(rows *sql.Rows) error {
@@ -37,7 +37,7 @@ func queryRows(ctx context.Context, q Querier, query string, args ...any) ([]row
 		for i := range values {
 			targets[i] = &values[i]
 		}
-		all = append(all, row{positions, values})
+		all = append(all, Row{positions, values})
 		return rows.Scan(targets...)
 	})
 	if err != nil {
@@ -46,9 +46,9 @@ func queryRows(ctx context.Context, q Querier, query string, args ...any) ([]row
 	return all, nil
 }
 
-// queryValue runs a query that yields one value.
-func queryValue(ctx context.Context, q Querier, query string) (string, error) {
-	rows, err := queryRows(ctx, q, query)
+// Value runs a query that yields one value.
+func Value(ctx context.Context, q Querier, query string) (string, error) {
+	rows, err := Rows(ctx, q, query)
 	if err != nil {
 		return "", err
 	}
@@ -58,59 +58,47 @@ func queryValue(ctx context.Context, q Querier, query string) (string, error) {
 	return rows[0].values[0].String, nil
 }
 
-func (r row) nullable(column string) sql.NullString {
+// Nullable tells NULL from empty text.
+func (r Row) Nullable(column string) sql.NullString {
 	if i, present := r.positions[column]; present {
 		return r.values[i]
 	}
 	return sql.NullString{}
 }
 
-func (r row) text(column string) string { return r.nullable(column).String }
+// Text is empty for NULL.
+func (r Row) Text(column string) string { return r.Nullable(column).String }
 
-func (r row) flag(column string) bool {
-	value, _ := strconv.ParseBool(r.text(column))
+// Flag is false for NULL.
+func (r Row) Flag(column string) bool {
+	value, _ := strconv.ParseBool(r.Text(column))
 	return value
 }
 
-func (r row) number(column string) int64 { return r.estimate(column).Value }
+// Number is 0 for NULL.
+func (r Row) Number(column string) int64 { return r.Estimate(column).Value }
 
-// estimate is unknown for NULL.
-func (r row) estimate(column string) schema.Estimate {
-	value, err := strconv.ParseInt(r.text(column), 10, 64)
+// Estimate is unknown for NULL.
+func (r Row) Estimate(column string) schema.Estimate {
+	value, err := strconv.ParseInt(r.Text(column), 10, 64)
 	return schema.Estimate{Value: value, Known: err == nil}
 }
 
-// big is nil for NULL.
-func (r row) big(column string) *big.Int {
-	value, _ := new(big.Int).SetString(r.text(column), 10)
+// Big is nil for NULL.
+func (r Row) Big(column string) *big.Int {
+	value, _ := new(big.Int).SetString(r.Text(column), 10)
 	return value
 }
 
-// name reads the two columns prefix_schema and prefix_name.
-func (r row) name(prefix string) schema.Name {
-	return schema.Name{Schema: r.text(prefix + "_schema"), Name: r.text(prefix + "_name")}
+// Name reads the two columns prefix_schema and prefix_name.
+func (r Row) Name(prefix string) schema.Name {
+	return schema.Name{Schema: r.Text(prefix + "_schema"), Name: r.Text(prefix + "_name")}
 }
-
-// A TextRow is a row of a statement whose columns differ among servers, such as SHOW.
-type TextRow struct{ row row }
-
-// TextRows runs a statement and returns all its rows.
-func TextRows(ctx context.Context, q Querier, statement string, args ...any) ([]TextRow, error) {
-	rows, err := queryRows(ctx, q, statement, args...)
-	texts := make([]TextRow, len(rows))
-	for i, r := range rows {
-		texts[i] = TextRow{r}
-	}
-	return texts, err
-}
-
-// Text returns the value of a column. It is empty if that is NULL or absent.
-func (r TextRow) Text(column string) string { return r.row.text(column) }
 
 // Texts returns all the values, in order.
-func (r TextRow) Texts() []string {
-	texts := make([]string, len(r.row.values))
-	for i, value := range r.row.values {
+func (r Row) Texts() []string {
+	texts := make([]string, len(r.values))
+	for i, value := range r.values {
 		texts[i] = value.String
 	}
 	return texts

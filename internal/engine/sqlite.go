@@ -24,14 +24,13 @@ var SQLite = &Engine{
 	Following:   sqliteFollowing,
 
 	readOnly: readOnlyRules{
-		settings: func(limit time.Duration) []setting {
-			return []setting{sqlitePragma("query_only", "1"), sqlitePragma("busy_timeout", fmt.Sprint(limit.Milliseconds()))}
+		settings: func(limit time.Duration) []Setting {
+			return []Setting{sqlitePragma("query_only", "1"), sqlitePragma("busy_timeout", fmt.Sprint(limit.Milliseconds()))}
 		},
 		begin: func(time.Duration) []string { return []string{"BEGIN DEFERRED"} },
 		end:   "ROLLBACK",
 	},
-	catalog: sqliteCatalog,
-	advise:  sqliteRebuild,
+	advise: sqliteRebuild,
 }
 
 func sqliteRebuild(_ context.Context, e *Engine, _ Querier, c Change) string {
@@ -43,8 +42,8 @@ func sqliteRebuild(_ context.Context, e *Engine, _ Querier, c Change) string {
 	return fmt.Sprintf(format, e.Quote(c.Column.Name), "BIGINT") + `, and tag a plain integer field gorm:"type:bigint"`
 }
 
-func sqlitePragma(name, value string) setting {
-	return setting{get: "PRAGMA " + name, set: "PRAGMA " + name + " = ", value: value}
+func sqlitePragma(name, value string) Setting {
+	return Setting{Get: "PRAGMA " + name, Set: "PRAGMA " + name + " = ", Value: value}
 }
 
 // sqliteFailure reads SQLite's own message, which every driver passes on.

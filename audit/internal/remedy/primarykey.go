@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -20,7 +20,7 @@ func (m Maker) AddPrimaryKey(t *schema.Table) Remedy {
 		if unique >= 0 {
 			item, first = "PRIMARY KEY ("+m.Engine.QuoteList(t.Indexes[unique].Columns())+")", "The unique columns become the primary key."
 		}
-		return m.rebuild(t, "", func(create string) (string, bool) { return engine.ExtendSQLite(create, len(t.Columns), item) }).after(first)
+		return m.rebuild(t, "", func(create string) (string, bool) { return ddl.ExtendSQLite(create, len(t.Columns), item) }).after(first)
 	}
 	cost := "It rebuilds the table, and may block writes while it does."
 	if m.postgres() {

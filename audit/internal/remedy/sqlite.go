@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -24,7 +24,7 @@ func (m Maker) retypeSQLite(p plan) Remedy {
 		newType += " COLLATE " + m.Engine.Quote(next.Collation)
 	}
 	return m.rebuild(c.Table, check, func(create string) (string, bool) {
-		return engine.RetypeSQLite(create, slices.Index(c.Table.Columns, c.Column), newType)
+		return ddl.RetypeSQLite(create, slices.Index(c.Table.Columns, c.Column), newType)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/benchmarks/internal/shape"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -77,7 +78,7 @@ func (r *reader) find(ctx context.Context, name string) error {
 	} else if unquote(name) != name {
 		names = append(names, schema.Name{Name: unquote(name)})
 	}
-	database, err := r.engine.ReadSchema(ctx, r.db, engine.Scope{Tables: names, Sizes: true})
+	database, err := catalog.Read(ctx, r.engine, r.db, catalog.Scope{Tables: names, Sizes: true})
 	if err != nil {
 		return err
 	}

@@ -61,16 +61,16 @@ func (f *family) createCopy(t *member) []string {
 	alter(keepIndexes(t.Table))
 	var changes, defaults, checks []string
 	for _, c := range t.Changes {
-		definition, _ := retype(t.definition.column(c.Column.Name), c.To, f.DropsCounter)
-		changes = append(changes, "MODIFY "+definition)
-		if c.Column.Nullable && !hidesNullDefault(c.Column) && !slices.Contains(split(definition, ' '), "DEFAULT") {
+		definition, _ := f.retyped(t, c)
+		changes = append(changes, "MODIFY "+definition.String())
+		if c.Column.Nullable && !hidesNullDefault(c.Column) && !slices.Contains(definition, "DEFAULT") {
 			defaults = append(defaults, "ALTER "+quote(c.Column.Name)+" DROP DEFAULT") // MODIFY has made it NULL
 		}
 	}
-	for i, check := range t.definition.checks {
+	for i, check := range t.definition.Checks {
 		if !f.mariaDB { // MySQL's LIKE numbers the checks afresh
 			changes = append(changes, "DROP CHECK "+quote(fmt.Sprintf("%s_chk_%d", t.copy, i+1)))
-			checks = append(checks, "ADD CONSTRAINT "+quote(f.checkName(t, check))+" "+check.rule)
+			checks = append(checks, "ADD CONSTRAINT "+quote(f.checkName(t, check))+" "+check.Rule)
 		}
 	}
 	alter(changes)
@@ -98,9 +98,9 @@ func keepIndexes(table *schema.Table) []string {
 // addForeignKeys returns the clauses that give a copy its references to itself, or its others.
 func (f *family) addForeignKeys(t *member, toItself bool) []string {
 	var clauses []string
-	for _, key := range f.toCopies(t.definition.foreignKeys) {
-		if key.refersTo(t.copy) == toItself {
-			clauses = append(clauses, key.as(key.name, key.parent))
+	for _, key := range f.toCopies(t.definition.ForeignKeys) {
+		if refersTo(key, t.copy) == toItself {
+			clauses = append(clauses, addKey(key, key.Name, key.Parent))
 		}
 	}
 	return clauses
@@ -130,7 +130,7 @@ func (f *family) copyStep(t *member) recipe.Step {
 		}
 		return f.ensure(ctx, s, func() ([]string, error) {
 			d, err := readDefinition(ctx, s, t.copy)
-			if err != nil || len(d.foreignKeys) == len(t.definition.foreignKeys) {
+			if err != nil || len(d.ForeignKeys) == len(t.definition.ForeignKeys) {
 				return step.SQL[1:2], err
 			}
 			return step.SQL[1:], nil

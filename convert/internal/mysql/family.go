@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -91,13 +92,13 @@ func (f *family) loadNeighbour(ctx context.Context, s *recipe.Session, table *sc
 		return err
 	}
 	n := &neighbour{table: table}
-	for _, key := range d.foreignKeys {
-		if parent := f.original(key.parent); parent != nil && key.database == "" {
-			key.parent, key.name = parent.name, realName(s.Journal, foreignKeyNote, key.name)
+	for _, key := range d.ForeignKeys {
+		if parent := f.original(key.Parent); parent != nil && key.Database == "" {
+			key.Parent, key.Name = parent.name, realName(s.Journal, foreignKeyNote, key.Name)
 			n.keys = append(n.keys, key)
 		}
 	}
-	slices.SortFunc(n.keys, func(a, b foreignKey) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(n.keys, func(a, b foreignKey) int { return strings.Compare(a.Name, b.Name) })
 	f.neighbours = append(f.neighbours, n)
 	return nil
 }
@@ -106,7 +107,7 @@ func (f *family) loadNeighbour(ctx context.Context, s *recipe.Session, table *sc
 // InnoDB runs the actions of a table's children in that order.
 func (f *family) nameStandIns() {
 	var names []string
-	f.eachForeignKey(func(_ schema.Name, key foreignKey) { names = append(names, key.name) })
+	f.eachForeignKey(func(_ schema.Name, key foreignKey) { names = append(names, key.Name) })
 	slices.Sort(names)
 	f.standIns = map[string]string{}
 	for i, name := range names {
@@ -116,7 +117,7 @@ func (f *family) nameStandIns() {
 
 func (f *family) eachForeignKey(visit func(table schema.Name, key foreignKey)) {
 	for _, t := range f.tables {
-		for _, key := range t.definition.foreignKeys {
+		for _, key := range t.definition.ForeignKeys {
 			visit(t.Table.Name, key)
 		}
 	}
@@ -131,15 +132,15 @@ func (f *family) eachForeignKey(visit func(table schema.Name, key foreignKey)) {
 func (f *family) notes() []recipe.Note {
 	var notes []recipe.Note
 	f.eachForeignKey(func(table schema.Name, key foreignKey) {
-		notes = append(notes, recipe.Note{Kind: foreignKeyNote, Table: table, Names: []string{key.name, f.standIns[key.name]}})
+		notes = append(notes, recipe.Note{Kind: foreignKeyNote, Table: table, Names: []string{key.Name, f.standIns[key.Name]}})
 	})
 	for _, t := range f.tables {
 		for _, g := range t.triggers {
 			notes = append(notes, recipe.Note{Kind: triggerNote, Table: t.Table.Name, Names: []string{g.name, g.standIn()}})
 		}
-		for _, check := range t.definition.checks {
-			if name := f.checkName(t, check); !f.mariaDB && name == checkStandIn(check.name) {
-				notes = append(notes, recipe.Note{Kind: checkNote, Table: t.Table.Name, Names: []string{check.name, name}})
+		for _, check := range t.definition.Checks {
+			if name := f.checkName(t, check); !f.mariaDB && name == checkStandIn(check.Name) {
+				notes = append(notes, recipe.Note{Kind: checkNote, Table: t.Table.Name, Names: []string{check.Name, name}})
 			}
 		}
 	}
@@ -165,14 +166,14 @@ func checkStandIn(name string) string { return recipe.OwnName("check", name) }
 
 // checkName returns a check's name on the copy. MySQL itself renames a check
 // that is named TABLE_chk_N along with its table.
-func (f *family) checkName(t *member, check check) string {
-	if name, ok := f.checkNames[check.name]; ok {
+func (f *family) checkName(t *member, check ddl.MySQLCheck) string {
+	if name, ok := f.checkNames[check.Name]; ok {
 		return name
 	}
-	if number, ok := strings.CutPrefix(check.name, t.name+"_chk_"); ok && number != "" {
+	if number, ok := strings.CutPrefix(check.Name, t.name+"_chk_"); ok && number != "" {
 		return t.copy + "_chk_" + number
 	}
-	return checkStandIn(check.name)
+	return checkStandIn(check.Name)
 }
 
 // table returns the member of this name, or nil.

@@ -83,13 +83,13 @@ func (r *Recipe) restoreForeignKeys(ctx context.Context, s *recipe.Session, tabl
 			return nil, err
 		}
 		var clauses []string
-		for _, key := range d.foreignKeys {
-			name, parent := realName(s.Journal, foreignKeyNote, key.name), key.parent
+		for _, key := range d.ForeignKeys {
+			name, parent := realName(s.Journal, foreignKeyNote, key.Name), key.Parent
 			if i := slices.Index(mapTo(originals, copyName), parent); i >= 0 {
 				parent = originals[i]
 			}
-			if name != key.name {
-				clauses = append(clauses, "DROP FOREIGN KEY "+quote(key.name), key.as(name, parent))
+			if name != key.Name {
+				clauses = append(clauses, "DROP FOREIGN KEY "+quote(key.Name), addKey(key, name, parent))
 			}
 		}
 		if len(clauses) == 0 {
@@ -126,9 +126,9 @@ func (r *Recipe) restoreChecks(ctx context.Context, s *recipe.Session, table str
 		return err
 	}
 	f.checkNames = map[string]string{}
-	for _, check := range f.tables[0].definition.checks {
-		if name := realName(j, checkNote, check.name); name != check.name {
-			f.checkNames[check.name] = name
+	for _, check := range f.tables[0].definition.Checks {
+		if name := realName(j, checkNote, check.Name); name != check.Name {
+			f.checkNames[check.Name] = name
 		}
 	}
 	if len(f.checkNames) == 0 {

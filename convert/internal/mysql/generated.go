@@ -40,7 +40,7 @@ func (t *member) restingTimes() (times []*schema.Column, condition string) {
 			continue
 		}
 		for _, user := range t.Table.Columns {
-			if user.Generated && strings.Contains(t.definition.column(user.Name), quote(c.Name)) {
+			if user.Generated && strings.Contains(t.definition.Column(user.Name).String(), quote(c.Name)) {
 				recipe.AddOnce(&times, c)
 				recipe.AddOnce(&unchanged, fmt.Sprintf("UNIX_TIMESTAMP(%s) <=> UNIX_TIMESTAMP(%s)", field("NEW", c), field("OLD", c)))
 				recipe.AddOnce(&unchanged, identical("NEW", "OLD", user))

@@ -140,7 +140,7 @@ func reportUnlogged(ctx context.Context, s *recipe.Session) error {
 }
 
 func exists(ctx context.Context, s *recipe.Session, table string) (bool, error) {
-	_, _, err := readRows(ctx, s.Conn, "SHOW CREATE TABLE "+quote(table))
+	_, err := readRows(ctx, s, "SHOW CREATE TABLE "+quote(table))
 	if engine.MissingTable(err) {
 		return false, nil
 	}

@@ -37,7 +37,7 @@ func (t *member) marks(ctx context.Context, s *recipe.Session, row, from, where 
 	for _, part := range t.key.Parts {
 		order = append(order, row+"."+quote(part.Column)+map[bool]string{true: " DESC"}[part.Descending])
 	}
-	_, marks, err := readRows(ctx, s.Conn, fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d OFFSET %d",
+	marks, err := readRows(ctx, s, fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d OFFSET %d",
 		literals, from, where, strings.Join(order, ", "), limit, offset))
 	for _, m := range marks {
 		if err == nil {

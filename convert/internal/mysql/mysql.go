@@ -25,6 +25,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -80,7 +81,7 @@ func (r *Recipe) Configure(ctx context.Context, s *recipe.Session) error {
 func (*Recipe) Read(ctx context.Context, s *recipe.Session, _ recipe.Request) (*schema.Database, error) {
 	var db *schema.Database
 	err := s.Retry(ctx, func() (err error) {
-		db, err = s.Engine.ReadSchema(ctx, s.Conn, engine.Scope{Sizes: true})
+		db, err = catalog.Read(ctx, s.Engine, s.Conn, catalog.Scope{Sizes: true})
 		return err
 	})
 	return db, err
@@ -115,7 +116,7 @@ func (*Recipe) Busy(err error) bool {
 func (*Recipe) Lag(ctx context.Context, s *recipe.Session) (time.Duration, error) {
 	var worst time.Duration
 	for i, replica := range s.Options.Replicas {
-		channels, err := show(ctx, replica, "SHOW REPLICA STATUS")
+		channels, err := engine.Rows(ctx, replica, "SHOW REPLICA STATUS")
 		if err != nil {
 			return 0, fmt.Errorf("replica %d: %w", i+1, err)
 		}
@@ -123,7 +124,7 @@ func (*Recipe) Lag(ctx context.Context, s *recipe.Session) (time.Duration, error
 			return 0, fmt.Errorf("--replica number %d is no replica", i+1)
 		}
 		for _, status := range channels {
-			seconds, err := strconv.Atoi(status["Seconds_Behind_Source"] + status["Seconds_Behind_Master"])
+			seconds, err := strconv.Atoi(status.Text("Seconds_Behind_Source") + status.Text("Seconds_Behind_Master"))
 			if err != nil {
 				return 0, fmt.Errorf("--replica number %d has stopped replicating: start it, or leave it out", i+1)
 			}
@@ -140,40 +141,17 @@ func ask[T any](ctx context.Context, s *recipe.Session, query string, args ...an
 	return value, err
 }
 
-// show returns a statement's rows by column name. A NULL is empty.
-func show(ctx context.Context, q engine.Querier, statement string) ([]map[string]string, error) {
-	names, rows, err := readRows(ctx, q, statement)
-	shown := make([]map[string]string, len(rows))
-	for i, row := range rows {
-		shown[i] = map[string]string{}
-		for c, name := range names {
-			shown[i][name] = row[c]
-		}
-	}
-	return shown, err
-}
-
-// readRows returns a statement's column names, and its rows as text. A NULL is empty.
-func readRows(ctx context.Context, q engine.Querier, statement string) (names []string, all [][]string, err error) {
-	rows, err := q.QueryContext(ctx, statement)
+// readRows returns a statement's rows as text. A NULL is empty.
+func readRows(ctx context.Context, s *recipe.Session, statement string) ([][]string, error) {
+	rows, err := engine.Rows(ctx, s.Conn, statement)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w, in: %.300s", err, statement)
+		return nil, fmt.Errorf("%w, in: %.300s", err, statement)
 	}
-	defer rows.Close()
-	if names, err = rows.Columns(); err != nil {
-		return nil, nil, err
+	texts := make([][]string, len(rows))
+	for i, row := range rows {
+		texts[i] = row.Texts()
 	}
-	values, targets := make([]sql.NullString, len(names)), make([]any, len(names))
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return nil, nil, err
-		}
-		all = append(all, mapTo(values, func(v sql.NullString) string { return v.String }))
-	}
-	return names, all, rows.Err()
+	return texts, nil
 }
 
 func mapTo[T any](items []T, text func(T) string) []string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -39,7 +40,7 @@ func (f *family) checkDefinition(t *member, p *recipe.Plan) {
 	if t.key == nil {
 		p.Refuse("%s has no primary key to copy its rows by, or only one of floats or prefixes: add one first", name)
 	}
-	options := split(t.definition.options, ' ')
+	options := sqltext.MySQL.Fields(t.definition.Options)
 	for _, kind := range [][2]string{{"PARTITION", "is partitioned"}, {"VERSIONING", "is system-versioned"}, {"DATA", "has a DATA DIRECTORY"}} {
 		if slices.Contains(options, kind[0]) {
 			p.Refuse("%s %s, which a copy would not keep: use ALTER TABLE", name, kind[1])
@@ -51,10 +52,9 @@ func (f *family) checkDefinition(t *member, p *recipe.Plan) {
 		}
 	}
 	for _, c := range t.Changes {
-		definition := t.definition.column(c.Column.Name)
 		if c.Column.Generated {
 			p.Refuse("%s.%s is a generated column: make it a plain one first", name, c.Column.Name)
-		} else if _, ok := retype(definition, c.To, f.DropsCounter); !ok {
+		} else if _, ok := f.retyped(t, c); !ok {
 			p.Refuse("the default of %s.%s is no UUID: drop it first", name, c.Column.Name)
 		}
 		if t.toBytes(c.Column) {
@@ -70,13 +70,13 @@ func (f *family) checkDefinition(t *member, p *recipe.Plan) {
 func (t *member) usersOfText(column *schema.Column) []string {
 	var users []string
 	quoted := quote(column.Name)
-	for _, check := range t.definition.checks {
-		if strings.Contains(check.rule, quoted) {
-			users = append(users, "the check "+check.name)
+	for _, check := range t.definition.Checks {
+		if strings.Contains(check.Rule, quoted) {
+			users = append(users, "the check "+check.Name)
 		}
 	}
 	for _, c := range t.Table.Columns {
-		if slices.ContainsFunc(split(t.definition.column(c.Name), ' ')[1:], func(word string) bool {
+		if slices.ContainsFunc(t.definition.Column(c.Name)[1:], func(word string) bool {
 			return word[0] != '\'' && strings.Contains(word, quoted)
 		}) {
 			users = append(users, "an expression in the definition of "+c.Name)
@@ -97,8 +97,8 @@ func (f *family) checkReferences(t *member, p *recipe.Plan) {
 		slices.Sort(cycle)
 		p.Refuse("the foreign keys of %s form a cycle, so none can be copied first: drop one for the time of the conversion", strings.Join(cycle, " and "))
 	}
-	for _, key := range t.definition.foreignKeys {
-		if recipe.Ours(key.parent) || recipe.Ours(key.name) {
+	for _, key := range t.definition.ForeignKeys {
+		if recipe.Ours(key.Parent) || recipe.Ours(key.Name) {
 			p.Refuse("%s is part of an unfinished conversion: finish or abort that one first", t.Table.Name)
 		}
 	}
@@ -141,7 +141,7 @@ func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.P
 	if oldest := map[bool][]int{false: {8, 0, 22}, true: {10, 6, 0}}[f.mariaDB]; slices.Compare(parseVersion(version), oldest) < 0 {
 		p.Refuse("%s %s is too old: a conversion needs %d.%d.%d", s.Engine.Title, version, oldest[0], oldest[1], oldest[2])
 	}
-	_, native, err := readRows(ctx, s.Conn, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'")
+	native, err := readRows(ctx, s, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'")
 	if err != nil {
 		return err
 	}
@@ -179,7 +179,7 @@ func parseVersion(text string) []int {
 // because the catalog hides the tables that the account has no rights on.
 func (f *family) checkOtherDatabases(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
 	view := map[bool]string{false: "innodb_foreign", true: "innodb_sys_foreign"}[f.mariaDB]
-	_, keys, err := readRows(ctx, s.Conn, "SELECT for_name, ref_name FROM information_schema."+view+
+	keys, err := readRows(ctx, s, "SELECT for_name, ref_name FROM information_schema."+view+
 		" WHERE CAST(SUBSTRING_INDEX(for_name, '/', 1) AS BINARY) <> CAST(SUBSTRING_INDEX(ref_name, '/', 1) AS BINARY)")
 	if engine.Denied(err) && p.Refused() {
 		return nil // the plan names the GRANT

@@ -81,12 +81,12 @@ func (f *family) renameStep() recipe.Step {
 	statements := []string{f.renameStatement(f.names(), f.bystanders())}
 	for _, t := range f.tables {
 		var drops []string
-		for _, key := range t.definition.foreignKeys {
-			name := key.name
+		for _, key := range t.definition.ForeignKeys {
+			name := key.Name
 			if number, ok := strings.CutPrefix(name, t.name+"_ibfk_"); ok {
 				name = t.old + "_ibfk_" + number // the server renames these with their table
 			}
-			if key.database != "" || f.table(key.parent) == nil {
+			if key.Database != "" || f.table(key.Parent) == nil {
 				drops = append(drops, "DROP FOREIGN KEY "+quote(name))
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -19,39 +20,41 @@ var redundantCharset = regexp.MustCompile(` CHARACTER SET \w+( COLLATE )`)
 
 // shape returns a table's checks without their names, its columns, its indexes and its options.
 func (d *definition) shape() []string {
-	shape := mapTo(d.checks, func(c check) string { return c.rule })
+	shape := mapTo(d.Checks, func(c ddl.MySQLCheck) string { return c.Rule })
 	slices.Sort(shape)
-	for _, item := range d.items {
+	for _, item := range d.Items {
 		shape = append(shape, redundantCharset.ReplaceAllString(item, "$1"))
 	}
-	return append(shape, d.options)
+	return append(shape, d.Options)
 }
 
 // convertedShape returns the shape of a member or of its copy, without what the change
 // of type alters in both. For the member it has the new types, so the two must be equal.
 func (f *family) convertedShape(t *member, d *definition) []string {
 	converted := *d
-	converted.items = slices.Clone(d.items)
+	converted.Items = slices.Clone(d.Items)
 	for _, c := range t.Changes {
-		i := slices.Index(d.items, d.column(c.Column.Name))
-		if i < 0 {
+		words := d.Column(c.Column.Name)
+		if words == nil {
 			continue
 		}
-		words := split(d.items[i], ' ')
+		i := slices.IndexFunc(d.Items, func(item string) bool { return strings.HasPrefix(item, words[0]+" ") })
 		if d == t.definition {
 			words[1], _, _ = strings.Cut(c.To, " ")
-			words = slices.DeleteFunc(words, func(word string) bool { return word == "AUTO_INCREMENT" && f.DropsCounter })
+			if f.DropsCounter {
+				words = words.WithoutCounter()
+			}
 		}
 		if t.toBytes(c.Column) {
 			words = withoutText(words, c.Column)
 		} else {
 			words[1], _, _ = strings.Cut(words[1], "(") // the display width goes with the type
 		}
-		converted.items[i] = strings.Join(words, " ")
+		converted.Items[i] = strings.Join(words, " ")
 	}
 	// The servers sort the indexes afresh, and their order means nothing.
-	if first := slices.IndexFunc(d.items, func(item string) bool { return item[0] != '`' }); first >= 0 {
-		slices.Sort(converted.items[first:])
+	if first := slices.IndexFunc(d.Items, func(item string) bool { return item[0] != '`' }); first >= 0 {
+		slices.Sort(converted.Items[first:])
 	}
 	return converted.shape()
 }
@@ -80,8 +83,8 @@ var defaultAction = regexp.MustCompile(` ON (DELETE|UPDATE) (RESTRICT|NO ACTION)
 
 func describeKeys(keys []foreignKey) []string {
 	described := mapTo(keys, func(key foreignKey) string {
-		key.rest = defaultAction.ReplaceAllString(key.rest, "")
-		return strings.TrimPrefix(key.as(key.name, key.parent), "ADD ")
+		key.Rest = defaultAction.ReplaceAllString(key.Rest, "")
+		return strings.TrimPrefix(addKey(key, key.Name, key.Parent), "ADD ")
 	})
 	slices.Sort(described)
 	return described
@@ -91,9 +94,9 @@ func describeKeys(keys []foreignKey) []string {
 func (f *family) toCopies(keys []foreignKey) []foreignKey {
 	keys = slices.Clone(keys)
 	for i, key := range keys {
-		keys[i].name = f.standIns[key.name]
-		if member := f.table(key.parent); member != nil && key.database == "" {
-			keys[i].parent = member.copy
+		keys[i].Name = f.standIns[key.Name]
+		if member := f.table(key.Parent); member != nil && key.Database == "" {
+			keys[i].Parent = member.copy
 		}
 	}
 	return keys
@@ -125,7 +128,7 @@ func (f *family) checkAttached(ctx context.Context, s *recipe.Session) error {
 		if err != nil {
 			return err
 		}
-		want, got := describeKeys(f.toCopies(t.definition.foreignKeys)), describeKeys(d.foreignKeys)
+		want, got := describeKeys(f.toCopies(t.definition.ForeignKeys)), describeKeys(d.ForeignKeys)
 		for _, g := range t.triggers {
 			want = append(want, g.describe())
 		}
@@ -143,7 +146,7 @@ func (f *family) checkAttached(ctx context.Context, s *recipe.Session) error {
 		if err != nil {
 			return err
 		}
-		keys := slices.DeleteFunc(d.foreignKeys, func(key foreignKey) bool { return key.database != "" || f.original(key.parent) == nil })
+		keys := slices.DeleteFunc(d.ForeignKeys, func(key foreignKey) bool { return key.Database != "" || f.original(key.Parent) == nil })
 		if err := checkSame(n.table.Name.Name, describeKeys(f.toCopies(n.keys)), describeKeys(keys)); err != nil {
 			return err
 		}

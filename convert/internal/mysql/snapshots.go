@@ -29,7 +29,7 @@ func outlastSnapshots(ctx context.Context, s *recipe.Session) error {
 		if err != nil {
 			return "", err
 		}
-		_, open, err := readRows(ctx, s.Conn, transactions+" /* "+token+" */")
+		open, err := readRows(ctx, s, transactions+" /* "+token+" */")
 		if err := errors.Join(err, s.Send(ctx, "ROLLBACK")); err != nil {
 			return "", err
 		}

@@ -60,7 +60,7 @@ func counterAhead(ctx context.Context, s *recipe.Session, t *member) (*big.Int, 
 		if err != nil {
 			return nil, err
 		}
-		counters[i].SetString("0"+d.counter, 10)
+		counters[i].SetString("0"+d.Counter, 10)
 	}
 	if counters[0].Cmp(&counters[1]) <= 0 {
 		return nil, nil
@@ -74,7 +74,7 @@ func (f *family) repointStep(n *neighbour) recipe.Step {
 	name := n.table.Name.Name
 	var clauses []string
 	for i, key := range f.toCopies(n.keys) {
-		clauses = append(clauses, "DROP FOREIGN KEY "+quote(n.keys[i].name), key.as(key.name, key.parent))
+		clauses = append(clauses, "DROP FOREIGN KEY "+quote(n.keys[i].Name), addKey(key, key.Name, key.Parent))
 	}
 	var statements []string
 	if keep := keepIndexes(n.table); len(keep) > 0 {
@@ -85,7 +85,7 @@ func (f *family) repointStep(n *neighbour) recipe.Step {
 		Run: func(ctx context.Context, s *recipe.Session) error {
 			return f.ensure(ctx, s, func() ([]string, error) {
 				d, err := readDefinition(ctx, s, name)
-				if err != nil || d.hasForeignKey(f.standIns[n.keys[0].name]) {
+				if err != nil || d.hasForeignKey(f.standIns[n.keys[0].Name]) {
 					return nil, err
 				}
 				return statements, nil

@@ -48,14 +48,14 @@ func hexText(text string) string { return fmt.Sprintf("_utf8mb4 X'%x'", text) }
 
 // readTriggers returns a table's triggers, in the order in which they fire.
 func (*Recipe) readTriggers(ctx context.Context, s *recipe.Session, table string) ([]trigger, error) {
-	_, rows, err := readRows(ctx, s.Conn, "SELECT trigger_name, action_timing, event_manipulation, definer"+
+	rows, err := readRows(ctx, s, "SELECT trigger_name, action_timing, event_manipulation, definer"+
 		triggersOf+hexText(table)+" ORDER BY 2, 3, action_order")
 	if len(rows) == 0 || err != nil {
 		return nil, err
 	}
 	var triggers []trigger
 	for _, row := range rows {
-		_, shown, err := readRows(ctx, s.Conn, "SHOW CREATE TRIGGER "+quote(row[0]))
+		shown, err := readRows(ctx, s, "SHOW CREATE TRIGGER "+quote(row[0]))
 		if err != nil {
 			return nil, err
 		}

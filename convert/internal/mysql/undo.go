@@ -69,13 +69,13 @@ func (r *Recipe) pointBack(ctx context.Context, s *recipe.Session, members []str
 func (r *Recipe) dropForeignKeys(ctx context.Context, s *recipe.Session, table string) error {
 	return r.ensure(ctx, s, func() ([]string, error) {
 		d, err := readDefinition(ctx, s, table)
-		if engine.MissingTable(err) || err == nil && len(d.foreignKeys) == 0 {
+		if engine.MissingTable(err) || err == nil && len(d.ForeignKeys) == 0 {
 			return nil, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		drops := mapTo(d.foreignKeys, func(key foreignKey) string { return "DROP FOREIGN KEY " + quote(key.name) })
+		drops := mapTo(d.ForeignKeys, func(key foreignKey) string { return "DROP FOREIGN KEY " + quote(key.Name) })
 		return []string{alter(table, append(drops, inPlace)...)}, nil
 	})
 }

@@ -28,7 +28,7 @@ func (r *Recipe) states(ctx context.Context, s *recipe.Session, tables []string)
 		return nil, err
 	}
 	view := map[bool]string{false: "innodb_tables", true: "innodb_sys_tables"}[r.mariaDB]
-	_, ids, err := readRows(ctx, s.Conn, "SELECT name, table_id FROM information_schema."+view)
+	ids, err := readRows(ctx, s, "SELECT name, table_id FROM information_schema."+view)
 	if err != nil {
 		return nil, err
 	}

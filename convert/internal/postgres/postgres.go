@@ -14,6 +14,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -39,7 +40,7 @@ func (*Recipe) LongText() string { return "text" }
 
 func (*Recipe) Read(ctx context.Context, s *recipe.Session, _ recipe.Request) (db *schema.Database, err error) {
 	err = s.Retry(ctx, func() error {
-		db, err = s.Engine.ReadSchema(ctx, s.Conn, engine.Scope{Sizes: true})
+		db, err = catalog.Read(ctx, s.Engine, s.Conn, catalog.Scope{Sizes: true})
 		return err
 	})
 	return db, err

@@ -43,6 +43,8 @@ type Change struct {
 	Column *schema.Column
 	// To is the new type as SQL, such as "bigint unsigned".
 	To string
+	// Type describes the new type.
+	Type schema.Type
 }
 
 // Member returns the member of this name, or nil.
@@ -181,7 +183,7 @@ func (f *Family) addMember(t *schema.Table, changes map[*schema.Column]string, s
 	m := &Member{Table: t}
 	for _, c := range t.Columns {
 		if to, ok := changes[c]; ok {
-			m.Changes = append(m.Changes, Change{Column: c, To: to})
+			m.Changes = append(m.Changes, Change{Column: c, To: to, Type: schema.Type{SQL: to, Kind: map[bool]schema.Kind{false: schema.Integer, true: schema.Binary}[f.To == Binary], Unsigned: c.Type.Unsigned}})
 		}
 	}
 	if len(m.Changes) == 0 {

@@ -83,31 +83,9 @@ func (s *Session) Transaction(ctx context.Context, work func() error) error {
 	return err
 }
 
-// Each calls read for each row of a query, which is sent as it is.
-func (s *Session) Each(ctx context.Context, query string, args []any, read func(*sql.Rows) error) error {
-	rows, err := s.Conn.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := read(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// Texts returns the one column of a query.
+// Texts returns the one column of a query, which is sent as it is.
 func (s *Session) Texts(ctx context.Context, query string, args ...any) ([]string, error) {
-	var texts []string
-	err := s.Each(ctx, query, args, func(rows *sql.Rows) error {
-		var text string
-		err := rows.Scan(&text)
-		texts = append(texts, text)
-		return err
-	})
-	return texts, err
+	return engine.Values[string](ctx, s.Conn, query, args...)
 }
 
 // WaitFor polls until pending returns no reason to wait.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -140,13 +141,13 @@ func (t member) copy(f *recipe.Family, p *recipe.Plan) tableCopy {
 		if change := t.Change(c.Name); change != nil {
 			to := t.newType(f, change)
 			if f.DropsCounter {
-				create = engine.WithoutAutoIncrement(create)
+				create = ddl.WithoutAutoIncrement(create)
 				p.Columns[0].To, to = to, to+" NOT NULL"
 			} else {
 				value = asBytes(c.Name)
 			}
 			var ok bool
-			if create, ok = engine.RetypeSQLite(create, i, to); !ok {
+			if create, ok = ddl.RetypeSQLite(create, i, to); !ok {
 				p.Refuse("the definition of %s.%s cannot be found in the table's CREATE statement", name, c.Name)
 			}
 		}

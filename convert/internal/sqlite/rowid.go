@@ -19,7 +19,7 @@ type object struct{ kind, name, table, create string }
 
 func readObjects(ctx context.Context, s *recipe.Session) ([]object, error) {
 	var objects []object
-	err := s.Each(ctx, "SELECT type, name, tbl_name, sql FROM main.sqlite_master WHERE sql IS NOT NULL ORDER BY rowid", nil, func(rows *sql.Rows) error {
+	err := engine.EachRow(ctx, s.Conn, "SELECT type, name, tbl_name, sql FROM main.sqlite_master WHERE sql IS NOT NULL ORDER BY rowid", nil, func(rows *sql.Rows) error {
 		var o object
 		err := rows.Scan(&o.kind, &o.name, &o.table, &o.create)
 		objects = append(objects, o)
@@ -31,12 +31,12 @@ func readObjects(ctx context.Context, s *recipe.Session) ([]object, error) {
 // checkDependants refuses the full-text indexes, views, triggers and constraints that would no longer match the table.
 func (t member) checkDependants(f *recipe.Family, objects []object, p *recipe.Plan) {
 	name, key := t.Table.Name.Name, t.Changes[0].Column.Name
-	rowID := engine.RowIDQuestion{Table: name, IsColumn: func(column string) bool { return t.Table.Column(column) != nil }}
+	rowID := rowIDQuestion{Table: name, IsColumn: func(column string) bool { return t.Table.Column(column) != nil }}
 	for _, o := range objects {
 		if !strings.HasPrefix(o.create, "CREATE VIRTUAL TABLE") {
 			continue
 		}
-		index := engine.ReadFullTextIndex(o.create)
+		index := readFullTextIndex(o.create)
 		direct := strings.EqualFold(index.Content, name)
 		if !direct && !slices.ContainsFunc(t.Table.Dependants, func(d schema.Dependant) bool { return strings.EqualFold(d.Name.Name, index.Content) }) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
 )
 
 // shapeQuery selects what SQLite says of a table: its options, columns, indexes,
@@ -23,7 +24,7 @@ const shapeQuery = `
 // shape describes the table as it is, or, if intended is set, as the conversion should leave it.
 func (t member) shape(ctx context.Context, s *recipe.Session, f *recipe.Family, intended bool) ([]string, error) {
 	var shape []string
-	err := s.Each(ctx, shapeQuery, []any{t.Table.Name.Name}, func(rows *sql.Rows) error {
+	err := engine.EachRow(ctx, s.Conn, shapeQuery, []any{t.Table.Name.Name}, func(rows *sql.Rows) error {
 		var column sql.NullString
 		var kind, rest string
 		if err := rows.Scan(&column, &kind, &rest); err != nil {

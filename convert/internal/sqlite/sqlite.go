@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
-	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -23,7 +23,7 @@ func (lite *Recipe) Read(ctx context.Context, s *recipe.Session, request recipe.
 	if lite.version, err = s.Texts(ctx, "PRAGMA schema_version"); err != nil {
 		return nil, err
 	}
-	db, err = s.Engine.ReadSchema(ctx, s.Conn, engine.Scope{Sizes: true})
+	db, err = catalog.Read(ctx, s.Engine, s.Conn, catalog.Scope{Sizes: true})
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	live "github.com/keywright/keywright/internal/schema"
 )
 
@@ -55,7 +56,7 @@ func (d *database) read() error {
 	}
 	for read := 0; read < len(d.names); {
 		read = len(d.names)
-		if d.tables, err = d.engine.ReadSchema(stmt.Context, target.Conn(stmt), engine.Scope{Tables: d.names, Brief: true}); err != nil {
+		if d.tables, err = catalog.Read(stmt.Context, d.engine, target.Conn(stmt), catalog.Scope{Tables: d.names, Brief: true}); err != nil {
 			return err
 		}
 		for _, table := range d.tables.Tables {

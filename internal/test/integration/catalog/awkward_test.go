@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
@@ -58,7 +58,7 @@ func TestAwkwardSchema(t *testing.T) {
 	testdb.Each(t, testdb.All(testdb.PgBouncer, testdb.MySQL.With("mysql-ansi", "sql_mode=%27ANSI%27")), func(t *testing.T, e testdb.Engine) {
 		d := open(t, e)
 		createAwkward(d)
-		s := d.read(engine.Scope{Sizes: true})
+		s := d.read(catalog.Scope{Sizes: true})
 		equal(t, "tables", names(s.Tables), []string{odd, "Order", "egg", "group", "hen", "parted"})
 		equal(t, "views", names(s.Views), []string{"My View"})
 		equal(t, "gaps", s.Gaps, nil)
@@ -144,16 +144,16 @@ func checkSizes(d *database, s *schema.Database) {
 }
 
 func checkScopes(d *database, all *schema.Database) {
-	s := d.read(engine.Scope{Tables: []schema.Name{{Name: odd}, d.table(all, "Order").Name, {Name: "absent"}, {Schema: "absent", Name: "hen"}}})
+	s := d.read(catalog.Scope{Tables: []schema.Name{{Name: odd}, d.table(all, "Order").Name, {Name: "absent"}, {Schema: "absent", Name: "hen"}}})
 	equal(d, "named tables", names(s.Tables), []string{odd, "Order"})
 	equal(d, "a reference from outside", references(d.table(s, odd).ReferencedBy), references(d.table(all, "group").ForeignKeys))
 	equal(d, "a view from outside", dependants(d.table(s, "Order")), []string{"view My View"})
 	equal(d, "rows, not asked for", d.table(s, "Order").Rows.Known, false)
 
-	s = d.read(engine.Scope{Tables: []schema.Name{{Name: "HEN"}}, Brief: true})
+	s = d.read(catalog.Scope{Tables: []schema.Name{{Name: "HEN"}}, Brief: true})
 	equal(d, "HEN finds hen", len(s.Tables) == 1, s.TablesIgnoreCase)
 
-	s = d.read(engine.Scope{Schemas: []string{"absent"}, Sizes: true})
+	s = d.read(catalog.Scope{Schemas: []string{"absent"}, Sizes: true})
 	equal(d, "an absent schema", len(s.Schemas)+len(s.Tables)+len(s.Counters), 0)
 }
 
@@ -165,7 +165,7 @@ func TestExpressionsAndConditions(t *testing.T) {
 			"CREATE INDEX a ON t (id, (replace(name, 'a', ',')) DESC)",
 			"CREATE INDEX b ON t "+pick(d, "(name(5))", "(name) INCLUDE (id) WHERE id > 5", "(name) WHERE id > 5 -- few"),
 		)
-		table := d.table(d.read(engine.Scope{}), "t")
+		table := d.table(d.read(catalog.Scope{}), "t")
 		a, b, name := table.Indexes[0], table.Indexes[1], table.Column("name").Type
 		equal(t, "columns", a.Columns(), nil)
 		equal(t, "expression, run", d.text("SELECT "+a.Parts[1].Expression+" FROM (SELECT 'cab' AS name) AS t"), "c,b")
@@ -182,6 +182,6 @@ func TestViewOfADroppedTable(t *testing.T) {
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.SQLite}, func(t *testing.T, e testdb.Engine) {
 		d := open(t, e)
 		d.exec("CREATE TABLE gone (id INT)", "CREATE TABLE kept (id INT)", "CREATE VIEW broken AS SELECT * FROM gone", "DROP TABLE gone")
-		equal(t, "tables", names(d.read(engine.Scope{Sizes: true}).Tables), []string{"kept"})
+		equal(t, "tables", names(d.read(catalog.Scope{Sizes: true}).Tables), []string{"kept"})
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
@@ -33,9 +34,9 @@ func TestAutoIncrementIsNeverStale(t *testing.T) {
 			d.exec("SET information_schema_stats_expiry = 7777")
 			defer func() { equal(t, "the setting afterwards", d.text(setting), "7777") }()
 		}
-		onPool, err := d.engine.ReadSchema(t.Context(), d.db, engine.Scope{Sizes: true})
+		onPool, err := catalog.Read(t.Context(), d.engine, d.db, catalog.Scope{Sizes: true})
 		d.must(err)
-		for _, s := range []*schema.Database{onPool, d.read(engine.Scope{Sizes: true})} {
+		for _, s := range []*schema.Database{onPool, d.read(catalog.Scope{Sizes: true})} {
 			equal(t, "positions", each(s.Tables, func(t *schema.Table) string { return position(t.Columns[0]) }), []string{
 				"auto-increment at 18446744073709551001 by 1 to 18446744073709551615",
 				"auto-increment at 1 by 1 to 16777215",
@@ -61,7 +62,7 @@ func TestPostgresSequences(t *testing.T) {
 		"INSERT INTO a DEFAULT VALUES", "INSERT INTO b DEFAULT VALUES",
 		"ALTER TABLE a ALTER always RESTART WITH 700",
 	)
-	s := d.read(engine.Scope{Schemas: []string{"public"}, Sizes: true})
+	s := d.read(catalog.Scope{Schemas: []string{"public"}, Sizes: true})
 	a := d.table(s, "a")
 	equal(t, "positions", each(a.Columns, position), []string{
 		"sequence at 2 by 1 to 2147483647", // the column is wider than its sequence
@@ -98,7 +99,7 @@ func TestPostgresDependants(t *testing.T) {
 		"CREATE TABLE one PARTITION OF parted FOR VALUES IN (1)", "CREATE TABLE two PARTITION OF parted FOR VALUES IN (2)",
 		"ALTER TABLE one ADD FOREIGN KEY (id) REFERENCES t DEFERRABLE", "ALTER TABLE two ADD FOREIGN KEY (id) REFERENCES t DEFERRABLE",
 	)
-	s := d.read(engine.Scope{})
+	s := d.read(catalog.Scope{})
 	table := d.table(s, "t")
 	equal(t, "dependants", each(table.Dependants, func(d schema.Dependant) string { return fmt.Sprint(d.Kind, d.Columns) }),
 		[]string{"materialized view[id n]", "policy[n]", "rule[id]"})
@@ -113,7 +114,7 @@ func TestMariaDBSequences(t *testing.T) {
 	d := open(t, testdb.MariaDB)
 	d.exec("CREATE SEQUENCE down INCREMENT BY -1 NOCACHE", "CREATE SEQUENCE idle",
 		"CREATE TABLE t (id SMALLINT DEFAULT NEXTVAL(down), u UUID)", "INSERT INTO t () VALUES ()")
-	s := d.read(engine.Scope{Sizes: true})
+	s := d.read(catalog.Scope{Sizes: true})
 	equal(t, "tables", names(s.Tables), []string{"t"})
 	equal(t, "counters", len(s.Counters), 2)
 	equal(t, "position", position(s.Tables[0].Columns[0]), "sequence at -2 by -1 to -32768")
@@ -125,9 +126,9 @@ func TestSQLiteCountsOnlySmallTables(t *testing.T) {
 	d := open(t, testdb.SQLite)
 	d.exec("CREATE TABLE t (id INTEGER PRIMARY KEY, «autoincrement» INT)",
 		"WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10002) INSERT INTO t (id) SELECT i FROM n")
-	table := d.table(d.read(engine.Scope{Sizes: true}), "t")
+	table := d.table(d.read(catalog.Scope{Sizes: true}), "t")
 	equal(t, "position", position(table.Columns[0]), "rowid at 10003 by 1 to 9223372036854775807")
 	equal(t, "rows before ANALYZE", table.Rows.Known, false)
 	d.exec("ANALYZE")
-	equal(t, "rows", d.table(d.read(engine.Scope{Sizes: true}), "t").Rows, schema.Estimated(10002))
+	equal(t, "rows", d.table(d.read(catalog.Scope{Sizes: true}), "t").Rows, schema.Estimated(10002))
 }

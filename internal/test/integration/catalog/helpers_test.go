@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
@@ -76,10 +77,10 @@ func (d *database) text(query string) (value string) {
 }
 
 // read reads the schema in a read-only transaction.
-func (d *database) read(scope engine.Scope) (s *schema.Database) {
+func (d *database) read(scope catalog.Scope) (s *schema.Database) {
 	d.Helper()
 	d.must(d.engine.ReadOnly(d.Context(), d.db, time.Minute, func(tx *engine.ReadTx) (err error) {
-		s, err = d.engine.ReadSchema(d.Context(), tx, scope)
+		s, err = catalog.Read(d.Context(), d.engine, tx, scope)
 		return err
 	}))
 	return s

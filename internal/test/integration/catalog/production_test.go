@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
@@ -21,7 +22,7 @@ func TestUserWhoMayOnlySelect(t *testing.T) {
 		owner := open(t, e)
 		createAwkward(owner)
 		d := owner.as(pick(owner, "GRANT SELECT ON * TO %s", "GRANT SELECT ON ALL TABLES IN SCHEMA public TO %s", ""))
-		s, full := d.read(engine.Scope{Sizes: true}), owner.read(engine.Scope{Sizes: true})
+		s, full := d.read(catalog.Scope{Sizes: true}), owner.read(catalog.Scope{Sizes: true})
 		equal(t, "gaps", gaps(s), pick(d, []string{"dependants", "index sizes"}, []string{"counter positions Order_ID_seq"}, nil))
 		equal(t, "tables", names(s.Tables), names(full.Tables))
 		for i, table := range s.Tables {
@@ -32,7 +33,7 @@ func TestUserWhoMayOnlySelect(t *testing.T) {
 		equal(t, "position", fmt.Sprint(s.Counters[0].Next), pick(d, "4", "<nil>", ""))
 
 		d = owner.as("GRANT INSERT ON hen TO %s", pick(owner, "GRANT SELECT ON egg TO %s", `GRANT USAGE ON SEQUENCE "Order_ID_seq" TO %s`, ""))
-		s = d.read(engine.Scope{Sizes: true})
+		s = d.read(catalog.Scope{Sizes: true})
 		equal(t, "unreadable", d.table(s, "hen").Unreadable, true)
 		equal(t, "tables may be hidden", slices.Contains(gaps(s), "structure"), pick(d, true, false, false))
 		if d.engine == engine.Postgres {
@@ -53,7 +54,7 @@ func TestReplica(t *testing.T) {
 			pair.CatchUp(t)
 
 			d := connect(t, testdb.WithHost(primary.address, pair.Replica.Host()))
-			s := d.read(engine.Scope{Sizes: true})
+			s := d.read(catalog.Scope{Sizes: true})
 			checkKeys(d, s)
 			// A replica's sequence can be ahead of the primary's, and is never behind.
 			if next := d.table(s, "Order").Column("ID").Counter.Next; next == nil || next.Int64() < 4 {
@@ -78,7 +79,7 @@ func (d *database) readWithHook(before func()) *schema.Database {
 	conn, err := d.db.Conn(d.Context())
 	d.must(err)
 	defer conn.Close()
-	s, err := d.engine.ReadSchema(d.Context(), hook{conn, before}, engine.Scope{Sizes: true})
+	s, err := catalog.Read(d.Context(), d.engine, hook{conn, before}, catalog.Scope{Sizes: true})
 	d.must(err)
 	return s
 }
@@ -134,7 +135,7 @@ func TestLockedTableDoesNotStopTheReading(t *testing.T) {
 		defer conn.Close()
 		_, err = conn.ExecContext(t.Context(), pick(d, "LOCK TABLES t1 WRITE", "BEGIN; LOCK TABLE t1", ""))
 		d.must(err)
-		equal(t, "tables", names(d.read(engine.Scope{Sizes: true}).Tables), []string{"t0", "t1"})
+		equal(t, "tables", names(d.read(catalog.Scope{Sizes: true}).Tables), []string{"t0", "t1"})
 
 		err = d.engine.ReadOnly(t.Context(), d.db, 500*time.Millisecond, func(tx *engine.ReadTx) error {
 			return tx.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM t1").Scan(new(int))
@@ -196,7 +197,7 @@ func BenchmarkReadSchema(b *testing.B) {
 			d := open(b, e)
 			d.createTables(0, 2000)
 			for b.Loop() {
-				equal(b, "tables", len(d.read(engine.Scope{Sizes: true}).Tables), 2000)
+				equal(b, "tables", len(d.read(catalog.Scope{Sizes: true}).Tables), 2000)
 			}
 			queries := 0
 			d.readWithHook(func() { queries++ })

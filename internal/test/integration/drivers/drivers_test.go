@@ -14,6 +14,7 @@ import (
 	_ "github.com/uptrace/bun/driver/pgdriver"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sequence"
@@ -49,7 +50,7 @@ var jobs = []struct {
 	}},
 	{"read the schema", func(t *testing.T, db *sql.DB) error {
 		return engine.Postgres.ReadOnly(t.Context(), db, time.Minute, func(tx *engine.ReadTx) error {
-			s, err := engine.Postgres.ReadSchema(t.Context(), tx, engine.Scope{Sizes: true})
+			s, err := catalog.Read(t.Context(), engine.Postgres, tx, catalog.Scope{Sizes: true})
 			if err == nil && (len(s.Tables) == 0 || s.Tables[0].PrimaryKey() == nil || !s.Tables[0].Bytes.Known) {
 				t.Errorf("read %+v", s)
 			}

@@ -1,4 +1,4 @@
-package engine
+package ddl
 
 import (
 	"regexp"
@@ -12,7 +12,7 @@ import (
 // from 0, has another type. The rest of the text stays as it is. The new type
 // may end in a constraint, such as NOT NULL. It reports false if there is no such column.
 func RetypeSQLite(create string, column int, newType string) (string, bool) {
-	items := firstList(sqltext.SQLite.Outline(create))
+	items := SQLiteItems(sqltext.SQLite.Outline(create))
 	if column >= len(items) {
 		return "", false
 	}
@@ -44,7 +44,7 @@ func between(before, middle, after string) string {
 // ExtendSQLite returns a CREATE TABLE statement with one more column or
 // constraint, after the given number of columns. It reports false if there are fewer.
 func ExtendSQLite(create string, columns int, item string) (string, bool) {
-	items := firstList(sqltext.SQLite.Outline(create))
+	items := SQLiteItems(sqltext.SQLite.Outline(create))
 	if columns < 1 || columns > len(items) {
 		return "", false
 	}
@@ -55,8 +55,27 @@ func ExtendSQLite(create string, columns int, item string) (string, bool) {
 
 // WithoutAutoIncrement returns one of SQLite's CREATE TABLE statements without that keyword.
 func WithoutAutoIncrement(create string) string {
-	if word, found := autoIncrementIn(create); found {
+	if word, found := FindAutoIncrement(create); found {
 		return strings.TrimRight(create[:word.Start], " ") + create[word.End():]
 	}
 	return create
+}
+
+// SQLiteItems returns the items of the statement's first parentheses.
+func SQLiteItems(statement []sqltext.Token) [][]sqltext.Token {
+	at := slices.IndexFunc(statement, sqltext.Token.IsGroup)
+	if at < 0 {
+		return nil
+	}
+	return sqltext.SQLite.Items(statement[at])
+}
+
+// FindAutoIncrement finds that keyword in a CREATE TABLE statement.
+func FindAutoIncrement(create string) (sqltext.Token, bool) {
+	for t := range sqltext.SQLite.Code(create) {
+		if t.Is("AUTOINCREMENT") {
+			return t, true
+		}
+	}
+	return sqltext.Token{}, false
 }

@@ -1,4 +1,4 @@
-package engine
+package catalog
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -22,7 +23,7 @@ const sqliteTables = `(
 // other primary key has an index of its own.
 const sqliteIsRowID = `c.pk > 0 AND t.type = 'table' AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name, t.schema) WHERE origin = 'pk')`
 
-var sqliteCatalog = catalog{
+var sqliteDialect = dialect{
 	schemas: `
 		SELECT name AS schema_name, name = 'main' AS is_default, 1 AS tables_ignore_case,
 			CASE name WHEN 'temp' THEN 1 ELSE seq + 2 END AS path_position
@@ -73,7 +74,7 @@ var sqliteCatalog = catalog{
 	sizes:   sqliteSizes,
 }
 
-func sqliteColumn(r *reader, t *schema.Table, c *schema.Column, row row) {
+func sqliteColumn(r *reader, t *schema.Table, c *schema.Column, row engine.Row) {
 	// SQLite enforces no length, width or sign. It goes by these words, in this order.
 	declared := strings.ToLower(c.Type.SQL)
 	has := func(word string) bool { return strings.Contains(declared, word) }
@@ -88,7 +89,7 @@ func sqliteColumn(r *reader, t *schema.Table, c *schema.Column, row row) {
 	case has("real"), has("floa"), has("doub"): //nolint:misspell // SQLite looks for these four letters
 		c.Type.Kind, c.Type.Bytes = schema.Float, 8
 	}
-	if row.flag("is_rowid") {
+	if row.Flag("is_rowid") {
 		c.Nullable = false
 		feed(r.counter(schema.RowID, t.Name), t, c)
 		t.Indexes = append(t.Indexes, &schema.Index{
@@ -101,23 +102,23 @@ func sqliteColumn(r *reader, t *schema.Table, c *schema.Column, row row) {
 // sqliteDetails reads what SQLite keeps only as the text of CREATE statements.
 func sqliteDetails(ctx context.Context, r *reader) error {
 	for _, in := range r.db.Schemas {
-		rows, err := r.attempt(ctx, "SELECT type, name, tbl_name, sql FROM "+r.engine.Quote(in)+".sqlite_master WHERE sql IS NOT NULL")
+		rows, err := r.engine.Attempt(ctx, r.q, "SELECT type, name, tbl_name, sql FROM "+r.engine.Quote(in)+".sqlite_master WHERE sql IS NOT NULL")
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
-			name, statement := schema.Name{Schema: in, Name: row.text("name")}, row.text("sql")
-			switch t := r.table(schema.Name{Schema: in, Name: row.text("tbl_name")}); {
-			case row.text("type") == "view":
+			name, statement := schema.Name{Schema: in, Name: row.Text("name")}, row.Text("sql")
+			switch t := r.table(schema.Name{Schema: in, Name: row.Text("tbl_name")}); {
+			case row.Text("type") == "view":
 				for _, source := range viewSources(statement) {
 					if t := r.table(schema.Name{Schema: in, Name: source}); t != nil {
 						addDependant(t, schema.View, name)
 					}
 				}
 			case t == nil:
-			case row.text("type") == "table":
+			case row.Text("type") == "table":
 				readCreateTable(t, statement)
-			case row.text("type") == "trigger":
+			case row.Text("type") == "trigger":
 				addDependant(t, schema.Trigger, name)
 			case indexNamed(t, name.Name) != nil:
 				readCreateIndex(indexNamed(t, name.Name), statement)
@@ -161,12 +162,12 @@ func sqliteCount(r *reader, t *schema.Table) lookup {
 	return lookup{
 		query: fmt.Sprintf("(SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %d)) AS row_count, %s AS greatest",
 			table, sqliteMostRowsCounted+1, greatest),
-		use: func(row row) {
-			if row.number("row_count") <= sqliteMostRowsCounted {
-				t.Rows = row.estimate("row_count")
+		use: func(row engine.Row) {
+			if row.Number("row_count") <= sqliteMostRowsCounted {
+				t.Rows = row.Estimate("row_count")
 			}
 			if counter != nil {
-				counter.Next = successor(row.big("greatest"))
+				counter.Next = successor(row.Big("greatest"))
 			}
 		},
 		failed: func(reason string) {
@@ -182,24 +183,24 @@ func successor(n *big.Int) *big.Int { return new(big.Int).Add(n, big.NewInt(1)) 
 
 // sqliteStatistics reads the two tables that AUTOINCREMENT and ANALYZE create.
 func sqliteStatistics(ctx context.Context, r *reader, in string) error {
-	rows, err := r.attempt(ctx, "SELECT name, seq FROM "+r.engine.Quote(in)+".sqlite_sequence")
-	if err != nil && !MissingTable(err) {
+	rows, err := r.engine.Attempt(ctx, r.q, "SELECT name, seq FROM "+r.engine.Quote(in)+".sqlite_sequence")
+	if err != nil && !engine.MissingTable(err) {
 		return err
 	}
 	for _, row := range rows {
-		c, last := r.counters[schema.Name{Schema: in, Name: row.text("name")}], row.big("seq")
+		c, last := r.counters[schema.Name{Schema: in, Name: row.Text("name")}], row.Big("seq")
 		if c != nil && c.Next != nil && last != nil && last.Cmp(c.Next) >= 0 {
 			c.Next = successor(last)
 		}
 	}
 
-	rows, err = r.attempt(ctx, "SELECT tbl, stat FROM "+r.engine.Quote(in)+".sqlite_stat1")
-	if err != nil && !MissingTable(err) {
+	rows, err = r.engine.Attempt(ctx, r.q, "SELECT tbl, stat FROM "+r.engine.Quote(in)+".sqlite_stat1")
+	if err != nil && !engine.MissingTable(err) {
 		return err
 	}
 	for _, row := range rows {
-		t := r.table(schema.Name{Schema: in, Name: row.text("tbl")})
-		first, _, _ := strings.Cut(row.text("stat"), " ")
+		t := r.table(schema.Name{Schema: in, Name: row.Text("tbl")})
+		first, _, _ := strings.Cut(row.Text("stat"), " ")
 		count, _ := strconv.ParseInt(first, 10, 64)
 		// A table that was too large to count has outgrown any lower figure.
 		if t != nil && count > sqliteMostRowsCounted && (!t.Rows.Known || t.Rows.Value > sqliteMostRowsCounted) {
@@ -213,19 +214,19 @@ func sqliteStatistics(ctx context.Context, r *reader, in string) error {
 func sqliteBytes(ctx context.Context, r *reader, in string) error {
 	bytes := int64(1)
 	for _, factor := range []string{"page_count", "page_size"} {
-		rows, err := r.attempt(ctx, "PRAGMA "+r.engine.Quote(in)+"."+factor)
+		rows, err := r.engine.Attempt(ctx, r.q, "PRAGMA "+r.engine.Quote(in)+"."+factor)
 		if err != nil {
 			return err
 		}
-		bytes *= rows[0].number(factor)
+		bytes *= rows[0].Number(factor)
 	}
 	if limit := cmp.Or(r.scope.ScanLimit, sqliteMostBytesScanned); bytes > limit {
 		r.gap(schema.Sizes, schema.Name{Schema: in},
 			fmt.Sprintf("SQLite would have to read the whole file to measure its tables, and it has more than %d MiB", limit>>20))
 		return nil
 	}
-	rows, err := r.attempt(ctx, "SELECT name, pgsize FROM dbstat(?, 1)", in)
-	if MissingTable(err) {
+	rows, err := r.engine.Attempt(ctx, r.q, "SELECT name, pgsize FROM dbstat(?, 1)", in)
+	if engine.MissingTable(err) {
 		r.gap(schema.Sizes, schema.Name{Schema: in}, "this build of SQLite lacks the table dbstat")
 		return nil
 	} else if err != nil {
@@ -233,7 +234,7 @@ func sqliteBytes(ctx context.Context, r *reader, in string) error {
 	}
 	sizes := map[string]schema.Estimate{}
 	for _, row := range rows {
-		sizes[row.text("name")] = row.estimate("pgsize")
+		sizes[row.Text("name")] = row.Estimate("pgsize")
 	}
 	for _, t := range r.db.Tables {
 		if t.Name.Schema != in {

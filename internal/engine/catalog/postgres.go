@@ -1,16 +1,17 @@
-package engine
+package catalog
 
 import (
 	"context"
 	"math/big"
 	"slices"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 // The queries read pg_catalog, which every role may read in full, unlike
 // information_schema. They name a partition by the root of its tree.
-var postgresCatalog = catalog{
+var postgresDialect = dialect{
 	schemas: `
 		SELECT nspname AS schema_name, nspname !~ '^pg_' AND nspname <> 'information_schema' AS is_default,
 			array_position(array_remove(current_schemas(true), 'pg_catalog'), nspname) AS path_position
@@ -141,24 +142,24 @@ const postgresSequenceOfColumn = `CASE
 			IN (oid::regclass::text, relnamespace::regnamespace::text || '.' || quote_ident(relname)))
 	END`
 
-func postgresColumn(r *reader, t *schema.Table, c *schema.Column, row row) {
+func postgresColumn(r *reader, t *schema.Table, c *schema.Column, row engine.Row) {
 	switch {
-	case row.text("category") == "A":
+	case row.Text("category") == "A":
 		c.Type = schema.Type{SQL: c.Type.SQL, Domain: c.Type.Domain, Kind: schema.Array}
-	case row.text("category") == "E":
+	case row.Text("category") == "E":
 		c.Type.Kind = schema.Enum
-	case row.text("category") == "D":
+	case row.Text("category") == "D":
 		c.Type.Kind = schema.Time
-	case row.text("base_name") == "citext":
+	case row.Text("base_name") == "citext":
 		c.Type.Kind = schema.Text
 	}
-	if sequence := row.name("sequence"); sequence.Name != "" {
+	if sequence := row.Name("sequence"); sequence.Name != "" {
 		kind := schema.Sequence
-		if row.text("identity") != "" {
+		if row.Text("identity") != "" {
 			kind = schema.Identity
 		}
 		counter := r.counter(kind, sequence)
-		counter.Always = counter.Always || row.text("identity") == "a"
+		counter.Always = counter.Always || row.Text("identity") == "a"
 		feed(counter, t, c)
 	}
 }
@@ -216,18 +217,20 @@ func postgresDetails(ctx context.Context, r *reader) error {
 	dependants, partitionKeys, parents, sequences := rows[0], rows[1], rows[2], rows[3]
 
 	r.addDependants(dependants)
-	r.eachTable(partitionKeys, func(t *schema.Table, row row) { t.PartitionKey = append(t.PartitionKey, row.text("column_name")) })
-	r.eachTable(parents, func(t *schema.Table, row row) { t.Inherits = append(t.Inherits, row.name("parent")) })
+	r.eachTable(partitionKeys, func(t *schema.Table, row engine.Row) {
+		t.PartitionKey = append(t.PartitionKey, row.Text("column_name"))
+	})
+	r.eachTable(parents, func(t *schema.Table, row engine.Row) { t.Inherits = append(t.Inherits, row.Name("parent")) })
 
 	var positions []lookup
 	for _, row := range sequences {
-		name := row.name("sequence")
+		name := row.Name("sequence")
 		inScope := len(r.scope.Tables) == 0 && slices.Contains(r.db.Schemas, name.Schema)
-		if !inScope && r.counters[name] == nil && r.table(row.name("table")) == nil {
+		if !inScope && r.counters[name] == nil && r.table(row.Name("table")) == nil {
 			continue
 		}
 		c := r.counter(schema.Sequence, name)
-		c.Owner = schema.ColumnName{Table: row.name("table"), Column: row.text("column_name")}
+		c.Owner = schema.ColumnName{Table: row.Name("table"), Column: row.Text("column_name")}
 		describeSequence(c, row)
 		if r.scope.Sizes {
 			positions = append(positions, postgresPosition(r, c, row)...)
@@ -237,25 +240,25 @@ func postgresDetails(ctx context.Context, r *reader) error {
 }
 
 // postgresPosition returns the lookup of a sequence's next number, or records why there is none.
-func postgresPosition(r *reader, c *schema.Counter, sequence row) []lookup {
+func postgresPosition(r *reader, c *schema.Counter, sequence engine.Row) []lookup {
 	unknown := func(reason string) { r.gap(schema.Positions, c.Name, reason) }
 	needsSelect := "the role may not read the sequence; GRANT SELECT ON SEQUENCE " + r.engine.QuoteName(c.Name) + " to it"
-	l := lookup{failed: unknown, use: func(row row) {
-		switch c.Next = row.big("last_value"); {
+	l := lookup{failed: unknown, use: func(row engine.Row) {
+		switch c.Next = row.Big("last_value"); {
 		case c.Next == nil:
 			unknown(needsSelect)
-		case row.flag("is_called"):
+		case row.Flag("is_called"):
 			c.Next.Add(c.Next, big.NewInt(c.Step))
 		}
 	}}
 	switch {
-	case sequence.flag("is_absent"):
+	case sequence.Flag("is_absent"):
 		unknown("an unlogged sequence cannot be read on a replica")
 		return nil
-	case sequence.flag("may_select"):
+	case sequence.Flag("may_select"):
 		l.query = "last_value, is_called FROM " + r.engine.QuoteName(c.Name)
-	case sequence.flag("may_use"): // the function yields NULL until the sequence is used, and again after a RESTART
-		l.query = "pg_sequence_last_value(" + sequence.text("id") + ") AS last_value, true AS is_called"
+	case sequence.Flag("may_use"): // the function yields NULL until the sequence is used, and again after a RESTART
+		l.query = "pg_sequence_last_value(" + sequence.Text("id") + ") AS last_value, true AS is_called"
 	default:
 		unknown(needsSelect)
 		return nil
@@ -298,14 +301,14 @@ func postgresSizes(ctx context.Context, r *reader) error {
 	if err != nil {
 		return err
 	}
-	r.eachTable(rows, func(t *schema.Table, row row) {
-		if row.text("index_name") == "" {
-			t.Rows, t.Bytes, t.IndexBytes = row.estimate("row_count"), row.estimate("bytes"), schema.Estimated(0)
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
+		if row.Text("index_name") == "" {
+			t.Rows, t.Bytes, t.IndexBytes = row.Estimate("row_count"), row.Estimate("bytes"), schema.Estimated(0)
 		}
 	})
-	r.eachTable(rows, func(t *schema.Table, row row) {
-		if name := row.text("index_name"); name != "" {
-			addIndexSize(t, name, row.estimate("bytes"))
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
+		if name := row.Text("index_name"); name != "" {
+			addIndexSize(t, name, row.Estimate("bytes"))
 		}
 	})
 	return nil

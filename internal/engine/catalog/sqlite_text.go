@@ -1,9 +1,10 @@
-package engine
+package catalog
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -12,28 +13,9 @@ import (
 // only in the text of CREATE statements. SQLite has accepted that text, so it
 // is enough to split it into tokens and to match its parentheses.
 
-// firstList returns the items of the statement's first parentheses.
-func firstList(statement []sqltext.Token) [][]sqltext.Token {
-	at := slices.IndexFunc(statement, sqltext.Token.IsGroup)
-	if at < 0 {
-		return nil
-	}
-	return sqltext.SQLite.Items(statement[at])
-}
-
-// autoIncrementIn finds that keyword in a CREATE TABLE statement.
-func autoIncrementIn(create string) (sqltext.Token, bool) {
-	for t := range sqltext.SQLite.Code(create) {
-		if t.Is("AUTOINCREMENT") {
-			return t, true
-		}
-	}
-	return sqltext.Token{}, false
-}
-
 // readCreateTable adds the collations, the expressions and AUTOINCREMENT to a table's columns.
 func readCreateTable(table *schema.Table, statement string) {
-	items := firstList(sqltext.SQLite.Outline(statement))
+	items := ddl.SQLiteItems(sqltext.SQLite.Outline(statement))
 	for i, item := range items[:min(len(items), len(table.Columns))] { // the constraints follow the columns
 		c := table.Columns[i]
 		for j := 2; j < len(item); j++ {
@@ -46,7 +28,7 @@ func readCreateTable(table *schema.Table, statement string) {
 			}
 		}
 	}
-	_, autoIncrements := autoIncrementIn(statement)
+	_, autoIncrements := ddl.FindAutoIncrement(statement)
 	for _, c := range table.Columns {
 		if c.Counter != nil && autoIncrements {
 			c.Counter.Kind = schema.AutoIncrement
@@ -57,7 +39,7 @@ func readCreateTable(table *schema.Table, statement string) {
 // readCreateIndex adds the expressions and the condition to an index.
 func readCreateIndex(index *schema.Index, statement string) {
 	tokens := sqltext.SQLite.Outline(statement)
-	items := firstList(tokens)
+	items := ddl.SQLiteItems(tokens)
 	for i, item := range items[:min(len(items), len(index.Parts))] {
 		if last := item[len(item)-1]; len(item) > 1 && last.Is("ASC", "DESC") {
 			item = item[:len(item)-1]

@@ -1,29 +1,30 @@
-package engine
+package sqlite
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
-// A FullTextIndex is an FTS4 or FTS5 table of SQLite that keeps no text of its own.
-type FullTextIndex struct {
+// A fullTextIndex is an FTS4 or FTS5 table of SQLite that keeps no text of its own.
+type fullTextIndex struct {
 	// Content is the table or view that has the text, and RowID is its column that numbers the rows.
 	Content, RowID string
 	// Indexed are the columns whose words are indexed.
 	Indexed []string
 }
 
-// ReadFullTextIndex reads a CREATE VIRTUAL TABLE statement. Content is empty for any other kind of virtual table.
-func ReadFullTextIndex(create string) FullTextIndex {
+// readFullTextIndex reads a CREATE VIRTUAL TABLE statement. Content is empty for any other kind of virtual table.
+func readFullTextIndex(create string) fullTextIndex {
 	statement := sqltext.SQLite.Outline(create)
 	if at := slices.IndexFunc(statement, sqltext.Token.IsGroup); at < 1 || !strings.HasPrefix(strings.ToLower(statement[at-1].Name()), "fts") {
-		return FullTextIndex{}
+		return fullTextIndex{}
 	}
-	index := FullTextIndex{RowID: "rowid"}
+	index := fullTextIndex{RowID: "rowid"}
 	var notIndexed []string
-	items := firstList(statement)
+	items := ddl.SQLiteItems(statement)
 	for _, item := range items {
 		switch option := len(item) > 2 && item[1].Is("="); {
 		case option && item[0].Is("content"):

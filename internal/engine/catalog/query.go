@@ -1,33 +1,34 @@
-package engine
+package catalog
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/keywright/keywright/internal/engine"
 )
 
 // scopeCondition matches the {schema, table} of a catalog's query.
 var scopeCondition = regexp.MustCompile(`\{([^{},]+), ([^{},]+)\}`)
 
 // query runs one of the catalog's queries, limited to the scope.
-func (r *reader) query(ctx context.Context, query string) ([]row, error) {
+func (r *reader) query(ctx context.Context, query string) ([]engine.Row, error) {
 	query, args := r.limitToScope(query)
 	query = r.engine.Bind(query)
 	for attempt := 1; ; attempt++ {
-		rows, err := r.attempt(ctx, query, args...)
+		rows, err := r.engine.Attempt(ctx, r.q, query, args...)
 		// A catalog's function can fail on a table that is dropped as it runs.
-		if !MissingTable(err) || attempt == 5 {
+		if !engine.MissingTable(err) || attempt == 5 {
 			return rows, err
 		}
 	}
 }
 
 // queryAll runs several of the catalog's queries, in order.
-func (r *reader) queryAll(ctx context.Context, queries ...string) (rows [][]row, err error) {
-	rows = make([][]row, len(queries))
+func (r *reader) queryAll(ctx context.Context, queries ...string) (rows [][]engine.Row, err error) {
+	rows = make([][]engine.Row, len(queries))
 	for i, query := range queries {
 		if rows[i], err = r.query(ctx, query); err != nil {
 			return nil, err
@@ -66,31 +67,11 @@ func (r *reader) limitToScope(query string) (limited string, args []any) {
 	return limited, args
 }
 
-// attempt runs a query that may fail without harm to the caller's transaction.
-func (r *reader) attempt(ctx context.Context, query string, args ...any) (rows []row, err error) {
-	_, isReadTx := r.q.(*ReadTx)
-	_, isTx := r.q.(*sql.Tx)
-	if !r.engine.readOnly.needsSavepoints || !isReadTx && !isTx {
-		return queryRows(ctx, r.q, query, args...)
-	}
-	if _, err := r.q.ExecContext(ctx, "SAVEPOINT keywright_read"); err != nil {
-		return nil, err
-	}
-	rows, err = queryRows(ctx, r.q, query, args...)
-	// Rolling back after a success too gives up the locks that the query took.
-	for _, statement := range []string{"ROLLBACK TO SAVEPOINT keywright_read", "RELEASE SAVEPOINT keywright_read"} {
-		if _, undoErr := r.q.ExecContext(ctx, statement); err == nil {
-			err = undoErr
-		}
-	}
-	return rows, err
-}
-
 // A lookup reads one row from a sequence or a table, and not from the catalog.
 type lookup struct {
 	// query lacks only its first word, SELECT. The lookups of one call yield the same columns.
 	query  string
-	use    func(row)
+	use    func(engine.Row)
 	failed func(reason string)
 }
 
@@ -113,19 +94,19 @@ func (r *reader) lookUpBatch(ctx context.Context, batch []lookup) error {
 	for i, l := range batch {
 		queries[i] = fmt.Sprintf("SELECT %d AS lookup, %s", i, l.query)
 	}
-	rows, err := r.attempt(ctx, strings.Join(queries, " UNION ALL "))
+	rows, err := r.engine.Attempt(ctx, r.q, strings.Join(queries, " UNION ALL "))
 	for _, row := range rows {
-		batch[row.number("lookup")].use(row)
+		batch[row.Number("lookup")].use(row)
 	}
 	var reason string
 	switch {
 	case err == nil, ctx.Err() != nil:
 		return err
-	case MissingTable(err):
+	case engine.MissingTable(err):
 		reason = "it was dropped while the schema was being read"
-	case Denied(err):
+	case engine.Denied(err):
 		reason = "the user may not SELECT from it"
-	case TimedOut(err):
+	case engine.TimedOut(err):
 		reason = "reading it took too long; another session may have locked it"
 	default:
 		return err

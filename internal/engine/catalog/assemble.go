@@ -1,4 +1,4 @@
-package engine
+package catalog
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -26,22 +27,22 @@ func (r *reader) key(name schema.Name) schema.Name {
 func (r *reader) table(name schema.Name) *schema.Table { return r.tables[r.key(name)] }
 
 // eachTable calls f with each row that is about a table that is being read.
-func (r *reader) eachTable(rows []row, f func(*schema.Table, row)) {
+func (r *reader) eachTable(rows []engine.Row, f func(*schema.Table, engine.Row)) {
 	for _, row := range rows {
-		if t := r.table(row.name("table")); t != nil {
+		if t := r.table(row.Name("table")); t != nil {
 			f(t, row)
 		}
 	}
 }
 
-func (r *reader) addTables(tables []row, hasColumns func(schema.Name) bool) {
+func (r *reader) addTables(tables []engine.Row, hasColumns func(schema.Name) bool) {
 	named := map[schema.Name]bool{}
 	for _, name := range r.scope.Tables {
 		named[r.key(name)] = true
 	}
 	for _, row := range tables {
-		name := row.name("table")
-		wanted := !row.flag("is_partition")
+		name := row.Name("table")
+		wanted := !row.Flag("is_partition")
 		if len(named) > 0 {
 			wanted = named[r.key(name)] || named[r.key(schema.Name{Name: name.Name})]
 		}
@@ -51,13 +52,13 @@ func (r *reader) addTables(tables []row, hasColumns func(schema.Name) bool) {
 		}
 		t := &schema.Table{
 			Name:              name,
-			ColumnsIgnoreCase: r.engine.catalog.columnsIgnoreCase,
-			Partitions:        int(row.number("partitions")),
-			Storage:           row.text("storage"),
-			RowSecurity:       row.flag("row_security"),
+			ColumnsIgnoreCase: r.dialect.columnsIgnoreCase,
+			Partitions:        int(row.Number("partitions")),
+			Storage:           row.Text("storage"),
+			RowSecurity:       row.Flag("row_security"),
 		}
 		switch {
-		case row.flag("is_view"):
+		case row.Flag("is_view"):
 			r.db.Views = append(r.db.Views, t)
 		case hasColumns(name):
 			r.db.Tables = append(r.db.Tables, t)
@@ -69,26 +70,26 @@ func (r *reader) addTables(tables []row, hasColumns func(schema.Name) bool) {
 	}
 }
 
-func (r *reader) addColumns(rows []row) {
-	r.eachTable(rows, func(t *schema.Table, row row) {
+func (r *reader) addColumns(rows []engine.Row) {
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
 		c := &schema.Column{
-			Name:       row.text("column_name"),
-			Type:       r.engine.catalog.parseType(row.text("type_sql")),
-			Nullable:   row.flag("is_nullable"),
-			Default:    row.text("default_sql"),
-			Generated:  row.flag("is_generated"),
-			Virtual:    row.flag("is_virtual"),
-			Expression: row.text("expression"),
-			Invisible:  row.flag("is_invisible"),
-			Comment:    row.text("comment"),
+			Name:       row.Text("column_name"),
+			Type:       r.dialect.parseType(row.Text("type_sql")),
+			Nullable:   row.Flag("is_nullable"),
+			Default:    row.Text("default_sql"),
+			Generated:  row.Flag("is_generated"),
+			Virtual:    row.Flag("is_virtual"),
+			Expression: row.Text("expression"),
+			Invisible:  row.Flag("is_invisible"),
+			Comment:    row.Text("comment"),
 		}
-		c.Type.Domain = row.name("domain")
-		c.Type.Charset = row.text("charset")
-		c.Type.Collation = row.text("collation_name")
-		c.Type.IgnoresCase = row.flag("ignores_case")
-		r.engine.catalog.column(r, t, c, row)
+		c.Type.Domain = row.Name("domain")
+		c.Type.Charset = row.Text("charset")
+		c.Type.Collation = row.Text("collation_name")
+		c.Type.IgnoresCase = row.Flag("ignores_case")
+		r.dialect.column(r, t, c, row)
 		t.Columns = append(t.Columns, c)
-		t.Unreadable = t.Unreadable || row.flag("is_unreadable")
+		t.Unreadable = t.Unreadable || row.Flag("is_unreadable")
 	})
 }
 
@@ -115,9 +116,9 @@ func feed(counter *schema.Counter, t *schema.Table, c *schema.Column) {
 
 // describeSequence fills a counter from a row with start_value, min_value,
 // max_value, step and cycles.
-func describeSequence(c *schema.Counter, row row) {
-	c.Start, c.Min, c.Max = row.big("start_value"), row.big("min_value"), row.big("max_value")
-	c.Step, c.Cycles = row.number("step"), row.flag("cycles")
+func describeSequence(c *schema.Counter, row engine.Row) {
+	c.Start, c.Min, c.Max = row.Big("start_value"), row.Big("min_value"), row.Big("max_value")
+	c.Step, c.Cycles = row.Number("step"), row.Flag("cycles")
 }
 
 func indexNamed(t *schema.Table, name string) *schema.Index {
@@ -129,35 +130,35 @@ func indexNamed(t *schema.Table, name string) *schema.Index {
 	return nil
 }
 
-func (r *reader) addIndexes(rows []row) {
-	r.eachTable(rows, func(t *schema.Table, row row) {
-		index := indexNamed(t, row.text("index_name"))
+func (r *reader) addIndexes(rows []engine.Row) {
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
+		index := indexNamed(t, row.Text("index_name"))
 		if index == nil {
 			index = &schema.Index{
-				Name:      row.text("index_name"),
-				Primary:   row.flag("is_primary"),
-				Unique:    row.flag("is_unique"),
-				Clustered: row.flag("is_clustered"),
-				Method:    row.text("method"),
-				Where:     row.text("predicate"),
-				Invalid:   row.flag("is_invalid"),
+				Name:      row.Text("index_name"),
+				Primary:   row.Flag("is_primary"),
+				Unique:    row.Flag("is_unique"),
+				Clustered: row.Flag("is_clustered"),
+				Method:    row.Text("method"),
+				Where:     row.Text("predicate"),
+				Invalid:   row.Flag("is_invalid"),
 			}
 			t.Indexes = append(t.Indexes, index)
 		}
-		if row.flag("is_included") {
-			index.Include = append(index.Include, row.text("column_name"))
+		if row.Flag("is_included") {
+			index.Include = append(index.Include, row.Text("column_name"))
 			return
 		}
 		index.Parts = append(index.Parts, schema.IndexPart{
-			Column:     row.text("column_name"),
-			Expression: row.text("expression"),
-			Prefix:     int(row.number("prefix")),
-			Descending: row.flag("is_descending"),
+			Column:     row.Text("column_name"),
+			Expression: row.Text("expression"),
+			Prefix:     int(row.Number("prefix")),
+			Descending: row.Flag("is_descending"),
 		})
 	})
 }
 
-func (r *reader) addForeignKeys(rows []row) {
+func (r *reader) addForeignKeys(rows []engine.Row) {
 	type identity struct {
 		table schema.Name
 		id    string
@@ -165,17 +166,17 @@ func (r *reader) addForeignKeys(rows []row) {
 	var keys []*schema.ForeignKey
 	known := map[identity]*schema.ForeignKey{}
 	for _, row := range rows {
-		id := identity{row.name("table"), row.text("key_id")}
+		id := identity{row.Name("table"), row.Text("key_id")}
 		key := known[id]
 		if key == nil {
 			key = &schema.ForeignKey{
-				Name: row.text("key_name"), Table: id.table, Parent: row.name("parent"),
-				OnUpdate: row.text("on_update"), OnDelete: row.text("on_delete"), Options: row.text("options"),
+				Name: row.Text("key_name"), Table: id.table, Parent: row.Name("parent"),
+				OnUpdate: row.Text("on_update"), OnDelete: row.Text("on_delete"), Options: row.Text("options"),
 			}
 			known[id], keys = key, append(keys, key)
 		}
-		key.Columns = append(key.Columns, row.text("column_name"))
-		key.ParentColumns = append(key.ParentColumns, row.text("parent_column"))
+		key.Columns = append(key.Columns, row.Text("column_name"))
+		key.ParentColumns = append(key.ParentColumns, row.Text("parent_column"))
 	}
 	for _, key := range keys {
 		if child := r.table(key.Table); child != nil {
@@ -195,10 +196,10 @@ func (r *reader) addForeignKeys(rows []row) {
 }
 
 // addDependants takes rows with kind, dependant_schema, dependant_name and column_name.
-func (r *reader) addDependants(rows []row) {
-	r.eachTable(rows, func(t *schema.Table, row row) {
-		d := addDependant(t, schema.DependantKind(row.text("kind")), row.name("dependant"))
-		if column := row.text("column_name"); column != "" {
+func (r *reader) addDependants(rows []engine.Row) {
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
+		d := addDependant(t, schema.DependantKind(row.Text("kind")), row.Name("dependant"))
+		if column := row.Text("column_name"); column != "" {
 			d.Columns = append(d.Columns, column)
 		}
 	})

@@ -1,4 +1,4 @@
-package engine
+package catalog
 
 import (
 	"context"
@@ -6,13 +6,14 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
 // The queries serve MariaDB too. None joins two tables of information_schema,
 // because MariaDB would compare each row of one with each row of the other.
 // MariaDB skips a /*!80013 comment */, and MySQL runs it from that version on.
-var mysqlCatalog = catalog{
+var mysqlDialect = dialect{
 	schemas: `
 		SELECT schema_name AS schema_name, is_current AS is_default, is_current AS path_position,
 			@@lower_case_table_names <> 0 AS tables_ignore_case
@@ -83,33 +84,33 @@ var mysqlCatalog = catalog{
 	details: mysqlDetails,
 	sizes:   mysqlSizes,
 	// By default MySQL answers with sizes and counters that are up to a day old.
-	freshSizes: []setting{mysqlSetting("information_schema_stats_expiry", "0")},
+	freshSizes: []engine.Setting{engine.MySQLSetting("information_schema_stats_expiry", "0")},
 }
 
 // mysqlUnescape undoes the escaping that MySQL's catalog adds to an expression.
 var mysqlUnescape = strings.NewReplacer(`\\`, `\`, `\'`, `'`).Replace
 
-func mysqlColumn(r *reader, t *schema.Table, c *schema.Column, row row) {
+func mysqlColumn(r *reader, t *schema.Table, c *schema.Column, row engine.Row) {
 	readExtra(r, t, c, row)
 	c.Expression = mysqlUnescape(c.Expression)
 	// MySQL shows a default as a bare value, where MariaDB shows it as SQL.
-	isExpression := strings.Contains(row.text("extra"), "DEFAULT_GENERATED")
+	isExpression := strings.Contains(row.Text("extra"), "DEFAULT_GENERATED")
 	isLiteral := c.Type.Kind == schema.Integer || c.Type.Kind == schema.Decimal || c.Type.Kind == schema.Float ||
 		c.Type.Kind == schema.Binary && c.Default != "" || strings.HasPrefix(c.Type.SQL, "bit")
 	switch {
-	case !row.nullable("default_sql").Valid, c.Type.Kind == schema.Time && strings.HasPrefix(c.Default, "CURRENT_TIMESTAMP"):
+	case !row.Nullable("default_sql").Valid, c.Type.Kind == schema.Time && strings.HasPrefix(c.Default, "CURRENT_TIMESTAMP"):
 	case isExpression:
 		c.Default = "(" + mysqlUnescape(c.Default) + ")"
 	case !isLiteral:
-		c.Default = row.text("quoted_default")
+		c.Default = row.Text("quoted_default")
 	}
 }
 
 var onUpdateClause = regexp.MustCompile(`(?i)on update ([^ ,]+)`)
 
 // readExtra reads AUTO_INCREMENT and ON UPDATE from the catalog's column "extra".
-func readExtra(r *reader, t *schema.Table, c *schema.Column, row row) {
-	extra := row.text("extra")
+func readExtra(r *reader, t *schema.Table, c *schema.Column, row engine.Row) {
+	extra := row.Text("extra")
 	if match := onUpdateClause.FindStringSubmatch(extra); match != nil {
 		c.OnUpdate = match[1]
 	}
@@ -153,19 +154,19 @@ func mysqlDetails(ctx context.Context, r *reader) error {
 	}
 	rules, partitions, triggers, views, grants := rows[0], rows[1], rows[2], rows[3], rows[4]
 
-	r.eachTable(rules, func(t *schema.Table, row row) {
+	r.eachTable(rules, func(t *schema.Table, row engine.Row) {
 		for _, key := range t.ForeignKeys {
-			if key.Name == row.text("key_name") {
-				key.OnUpdate, key.OnDelete = row.text("on_update"), row.text("on_delete")
+			if key.Name == row.Text("key_name") {
+				key.OnUpdate, key.OnDelete = row.Text("on_update"), row.Text("on_delete")
 			}
 		}
 	})
-	r.eachTable(partitions, func(t *schema.Table, _ row) { t.Partitions++ })
+	r.eachTable(partitions, func(t *schema.Table, _ engine.Row) { t.Partitions++ })
 	r.addDependants(triggers)
 	for _, view := range views {
-		for _, match := range qualifiedName.FindAllStringSubmatch(view.text("definition"), -1) {
+		for _, match := range qualifiedName.FindAllStringSubmatch(view.Text("definition"), -1) {
 			if t := r.table(unquoteMySQL(match)); t != nil {
-				addDependant(t, schema.View, view.name("view"))
+				addDependant(t, schema.View, view.Name("view"))
 			}
 		}
 	}
@@ -198,10 +199,10 @@ func mysqlSizes(ctx context.Context, r *reader) error {
 	if err != nil {
 		return err
 	}
-	r.eachTable(rows, func(t *schema.Table, row row) {
-		t.Rows, t.Bytes, t.IndexBytes = row.estimate("row_count"), row.estimate("bytes"), row.estimate("index_bytes")
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
+		t.Rows, t.Bytes, t.IndexBytes = row.Estimate("row_count"), row.Estimate("bytes"), row.Estimate("index_bytes")
 		if c := r.counters[t.Name]; c != nil {
-			c.Next, c.Step = row.big("next_value"), row.number("step")
+			c.Next, c.Step = row.Big("next_value"), row.Number("step")
 			switch {
 			case c.Next != nil:
 			case t.Rows == schema.Estimated(0): // MySQL shows NULL until the first number is given
@@ -213,14 +214,14 @@ func mysqlSizes(ctx context.Context, r *reader) error {
 	})
 
 	rows, err = r.query(ctx, mysqlIndexSizes)
-	if Denied(err) {
+	if engine.Denied(err) {
 		r.gap(schema.IndexSizes, schema.Name{}, "the user may not read the size of each index; GRANT SELECT ON mysql.innodb_index_stats to it")
 	} else if err != nil {
 		return err
 	}
-	r.eachTable(rows, func(t *schema.Table, row row) {
-		if index := indexNamed(t, row.text("index_name")); index != nil {
-			index.Bytes = schema.Estimated(index.Bytes.Value + row.number("bytes"))
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) {
+		if index := indexNamed(t, row.Text("index_name")); index != nil {
+			index.Bytes = schema.Estimated(index.Bytes.Value + row.Number("bytes"))
 		}
 	})
 	for _, t := range r.db.Tables {
@@ -229,4 +230,22 @@ func mysqlSizes(ctx context.Context, r *reader) error {
 		}
 	}
 	return nil
+}
+
+// reportHidden records the gaps that the lines of SHOW GRANTS imply. MySQL's
+// catalog silently leaves out whatever the user has no privilege on.
+func reportHidden(r *reader, rows []engine.Row) {
+	grants := make(engine.Grants, len(rows))
+	for i, row := range rows {
+		grants[i] = row.Texts()[0]
+	}
+	for _, database := range r.db.Schemas {
+		object, all := schema.Name{Schema: database}, r.engine.Quote(database)+".*"
+		if !grants.Has(database, "", "SELECT") && len(r.scope.Tables) == 0 {
+			r.gap(schema.Structure, object, "the user sees only the tables and columns that it has a privilege on; GRANT SELECT ON "+all+" to it")
+		}
+		if !grants.Has(database, "", "TRIGGER") || !grants.Has(database, "", "SHOW VIEW") {
+			r.gap(schema.Dependants, object, "the user may not see triggers or the text of views; GRANT TRIGGER, SHOW VIEW ON "+all+" to it")
+		}
+	}
 }

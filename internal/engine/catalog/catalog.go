@@ -1,4 +1,8 @@
-package engine
+// Package catalog reads a database's schema from the catalog of any engine.
+//
+// The file named for an engine has its queries, as one dialect. The other files
+// run them, and assemble their rows into a schema.
+package catalog
 
 import (
 	"context"
@@ -7,10 +11,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// A Scope says what [Engine.ReadSchema] reads. The zero Scope is the current
+// A Scope says what [Read] reads. The zero Scope is the current
 // database: on PostgreSQL, all its schemas but the system's.
 type Scope struct {
 	// Schemas limits the reading to these schemas. One that does not exist is
@@ -30,7 +35,7 @@ type Scope struct {
 	Brief bool
 }
 
-// ReadSchema reads the tables in the scope. It needs no privilege but SELECT,
+// Read reads the tables in the scope. It needs no privilege but SELECT,
 // scans no large table, and works on a replica. What a missing privilege hides
 // is listed in the result's Gaps.
 //
@@ -39,10 +44,10 @@ type Scope struct {
 //
 // On MySQL and MariaDB, foreign keys and views are found only within the
 // schemas that are read.
-func (e *Engine) ReadSchema(ctx context.Context, q Querier, scope Scope) (*schema.Database, error) {
-	var settings []setting
+func Read(ctx context.Context, e *engine.Engine, q engine.Querier, scope Scope) (*schema.Database, error) {
+	var settings []engine.Setting
 	if scope.Sizes {
-		settings, scope.Brief = e.catalog.freshSizes, false
+		settings, scope.Brief = dialectOf(e).freshSizes, false
 	}
 	if pool, ok := q.(*sql.DB); ok && len(settings) > 0 {
 		conn, err := pool.Conn(ctx)
@@ -52,29 +57,29 @@ func (e *Engine) ReadSchema(ctx context.Context, q Querier, scope Scope) (*schem
 		defer conn.Close()
 		q = conn
 	}
-	r := e.newReader(q, scope)
+	r := newReader(e, q, scope)
 	err := r.readStructure(ctx)
 	if err == nil && !scope.Brief {
-		err = e.catalog.details(ctx, r)
+		err = dialectOf(e).details(ctx, r)
 	}
 	if err == nil && scope.Sizes {
-		err = withSettings(ctx, q, settings, func() error { return e.catalog.sizes(ctx, r) })
+		err = engine.WithSettings(ctx, q, settings, func() error { return dialectOf(e).sizes(ctx, r) })
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read the schema: %w", Explain(err))
+		return nil, fmt.Errorf("read the schema: %w", engine.Explain(err))
 	}
 	r.sort()
 	return r.db, nil
 }
 
 // ReadIndexes reads only the indexes of one table, which costs less than a
-// brief ReadSchema. SQLite's rowid is not among them. A missing table has none.
-func (e *Engine) ReadIndexes(ctx context.Context, q Querier, table schema.Name) ([]*schema.Index, error) {
-	r := e.newReader(q, Scope{Tables: []schema.Name{table}})
+// brief Read. SQLite's rowid is not among them. A missing table has none.
+func ReadIndexes(ctx context.Context, e *engine.Engine, q engine.Querier, table schema.Name) ([]*schema.Index, error) {
+	r := newReader(e, q, Scope{Tables: []schema.Name{table}})
 	if err := r.readSchemas(ctx); err != nil {
 		return nil, err
 	}
-	rows, err := r.queryAll(ctx, e.catalog.indexes, e.catalog.tables)
+	rows, err := r.queryAll(ctx, dialectOf(e).indexes, dialectOf(e).tables)
 	if err != nil {
 		return nil, err
 	}
@@ -87,20 +92,21 @@ func (e *Engine) ReadIndexes(ctx context.Context, q Querier, table schema.Name) 
 	return nil, nil
 }
 
-// A reader is one run of ReadSchema.
+// A reader is one run of Read.
 type reader struct {
-	engine *Engine
-	q      Querier
-	scope  Scope
+	engine  *engine.Engine
+	dialect *dialect
+	q       engine.Querier
+	scope   Scope
 
 	db       *schema.Database
 	tables   map[schema.Name]*schema.Table // views too; by reader.key
 	counters map[schema.Name]*schema.Counter
 }
 
-func (e *Engine) newReader(q Querier, scope Scope) *reader {
+func newReader(e *engine.Engine, q engine.Querier, scope Scope) *reader {
 	return &reader{
-		engine: e, q: q, scope: scope, db: &schema.Database{},
+		engine: e, dialect: dialectOf(e), q: q, scope: scope, db: &schema.Database{},
 		tables: map[schema.Name]*schema.Table{}, counters: map[schema.Name]*schema.Counter{},
 	}
 }
@@ -111,7 +117,7 @@ func (r *reader) readStructure(ctx context.Context) error {
 	}
 	// The tables are listed last. One that is dropped meanwhile is then left out,
 	// instead of seeming to have no indexes.
-	c := &r.engine.catalog
+	c := r.dialect
 	rows, err := r.queryAll(ctx, c.columns, c.indexes, c.foreignKeys, c.tables)
 	if err != nil {
 		return err
@@ -119,7 +125,7 @@ func (r *reader) readStructure(ctx context.Context) error {
 	columns, indexes, foreignKeys, tables := rows[0], rows[1], rows[2], rows[3]
 	hasColumns := map[schema.Name]bool{}
 	for _, row := range columns {
-		hasColumns[row.name("table")] = true
+		hasColumns[row.Name("table")] = true
 	}
 	r.addTables(tables, func(name schema.Name) bool { return hasColumns[name] })
 	r.addColumns(columns)
@@ -130,18 +136,18 @@ func (r *reader) readStructure(ctx context.Context) error {
 
 // readSchemas reads the search path, and works out which schemas the scope means.
 func (r *reader) readSchemas(ctx context.Context) error {
-	rows, err := r.query(ctx, r.engine.catalog.schemas)
+	rows, err := r.query(ctx, r.dialect.schemas)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return int(a.number("path_position") - b.number("path_position")) })
+	slices.SortStableFunc(rows, func(a, b engine.Row) int { return int(a.Number("path_position") - b.Number("path_position")) })
 	for _, row := range rows {
-		name, onPath := row.text("schema_name"), row.number("path_position") > 0
-		r.db.TablesIgnoreCase = row.flag("tables_ignore_case")
+		name, onPath := row.Text("schema_name"), row.Number("path_position") > 0
+		r.db.TablesIgnoreCase = row.Flag("tables_ignore_case")
 		if onPath {
 			r.db.SearchPath = append(r.db.SearchPath, name)
 		}
-		if r.wantsSchema(name, onPath, row.flag("is_default")) {
+		if r.wantsSchema(name, onPath, row.Flag("is_default")) {
 			r.db.Schemas = append(r.db.Schemas, name)
 		}
 	}

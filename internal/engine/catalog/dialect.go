@@ -1,4 +1,4 @@
-package engine
+package catalog
 
 import (
 	"context"
@@ -6,17 +6,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// A catalog is how one engine answers [Engine.ReadSchema].
+// A dialect is how one engine answers [Read].
 //
 // Each query yields the columns that its comment lists, in any order, and
 // leaves out those that the engine has no use for. A query about tables also
 // yields table_schema and table_name. In it, {schema, table} stands for the
 // condition that those two expressions name a table that is being read, and
 // {schema, *} for any table in a schema that is being read.
-type catalog struct {
+type dialect struct {
 	// schemas has a row for each schema: schema_name, is_default (it is read when
 	// none is named), path_position (from 1), tables_ignore_case.
 	schemas string
@@ -41,20 +42,25 @@ type catalog struct {
 	// types has each type by its name in lower case, without length or sign.
 	types map[string]schema.Type
 	// column completes a column from its row, and gives it its counter.
-	column func(*reader, *schema.Table, *schema.Column, row)
+	column func(*reader, *schema.Table, *schema.Column, engine.Row)
 	// details reads what a brief scope leaves out.
 	details func(context.Context, *reader) error
 	// sizes reads the row estimates, the sizes and the counters' positions.
 	sizes func(context.Context, *reader) error
 	// freshSizes has the settings without which sizes would come from a cache.
-	freshSizes []setting
+	freshSizes []engine.Setting
+}
+
+// dialectOf returns an engine's queries.
+func dialectOf(e *engine.Engine) *dialect {
+	return map[string]*dialect{"mysql": &mysqlDialect, "mariadb": &mariadbDialect, "postgres": &postgresDialect, "sqlite": &sqliteDialect}[e.ID]
 }
 
 // typeArguments matches the "(10,2)" of "decimal(10,2) unsigned".
 var typeArguments = regexp.MustCompile(`\s*\(\s*(\d+)\s*(?:,\s*(-?\d+)\s*)?\)`)
 
 // parseType describes a type such as "int(10) unsigned" or "character varying(36)".
-func (c *catalog) parseType(declared string) schema.Type {
+func (c *dialect) parseType(declared string) schema.Type {
 	name := strings.ToLower(typeArguments.ReplaceAllString(declared, ""))
 	name, unsigned := strings.CutSuffix(strings.TrimSuffix(name, " zerofill"), " unsigned")
 	name, _, _ = strings.Cut(name, "(") // the values of an enum

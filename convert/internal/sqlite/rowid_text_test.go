@@ -1,9 +1,9 @@
-package engine
+package sqlite
 
 import "testing"
 
 func TestWhatUsesTheRowID(t *testing.T) {
-	q := RowIDQuestion{Table: "T", IsColumn: func(name string) bool { return name == "oid" }, Indexes: []string{"f"}}
+	q := rowIDQuestion{Table: "T", IsColumn: func(name string) bool { return name == "oid" }, Indexes: []string{"f"}}
 	const trigger = "CREATE TRIGGER g AFTER INSERT ON t BEGIN "
 	for _, c := range []struct {
 		create, owner string

@@ -1,4 +1,4 @@
-package engine
+package sqlite
 
 import (
 	"slices"
@@ -7,9 +7,9 @@ import (
 	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
-// A RowIDQuestion asks whether a definition of SQLite's may rely on one table's rowid.
+// A rowIDQuestion asks whether a definition of SQLite's may rely on one table's rowid.
 // Where the text leaves that open, the answer is yes.
-type RowIDQuestion struct {
+type rowIDQuestion struct {
 	Table string
 	// IsColumn reports whether Table has a column of this name, which hides the rowid.
 	IsColumn func(name string) bool
@@ -59,7 +59,7 @@ func (w words) inserted() (table string, from, to int) {
 
 // UsedBy answers for the CREATE statement of a view or a trigger, or of Table or one of its indexes.
 // Owner is the table that the object belongs to.
-func (q RowIDQuestion) UsedBy(create, owner string) bool {
+func (q rowIDQuestion) UsedBy(create, owner string) bool {
 	own, rest := strings.EqualFold(owner, q.Table), splitWords(create)
 	// In a trigger, last_insert_rowid() is that of the last insert, which at first is the one that fired it.
 	lastInsert := owner
@@ -80,12 +80,12 @@ func (q RowIDQuestion) UsedBy(create, owner string) bool {
 	return false
 }
 
-func (q RowIDQuestion) isRowID(word string) bool {
+func (q rowIDQuestion) isRowID(word string) bool {
 	return (word == "rowid" || word == "_rowid_" || word == "oid") && !q.IsColumn(word)
 }
 
 // usedIn answers for one statement. Own says that NEW and OLD are rows of Table.
-func (q RowIDQuestion) usedIn(w words, own bool) bool {
+func (q rowIDQuestion) usedIn(w words, own bool) bool {
 	into, from, to := w.inserted()
 	// An index that is given no rowid counts its rows itself, as the table did.
 	isIndex := slices.ContainsFunc(q.Indexes, func(name string) bool { return strings.EqualFold(name, into) })
