@@ -1,6 +1,6 @@
 // Package report draws a document of tables, charts and prose for a terminal,
 // as Markdown, or as one HTML page. All three draw the same Document, so they
-// cannot disagree.
+// cannot disagree. It also reads back the JSON that a command has saved.
 //
 // Every string in a Document is plain text. Each form escapes it.
 package report

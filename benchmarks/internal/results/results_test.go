@@ -34,10 +34,10 @@ func TestReadAcceptsWhatShellsSave(t *testing.T) {
 
 func TestReadNamesWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
-		"":          "line 1 is not JSON",
+		"":          "it is empty",
 		bare[:100]:  "line 2 is not JSON",
 		bare + bare: "line 6 is not JSON",
-		`{"format_version": 1, "started_at": "2026-12-25 07:04:46Z"}`:          "started_at is",
+		`{"format_version": 1, "started_at": "2026-12-25 07:04:46Z"}`:          `"2026-12-25 07:04:46Z" is not a time`,
 		`{"format_version": 1, "runs": [{"rows_per_sec_samples": [1, null]}]}`: "other than numbers",
 		"[]":                                "not a results file",
 		"{}":                                "no format_version",
