@@ -26,6 +26,9 @@ import (
 )
 
 // Run measures each database in turn. Its errors are one line, with no password.
+//
+// If a later database or the clean-up fails, Run returns what it has measured
+// together with the error. The results are nil if no database was finished.
 func Run(ctx context.Context, c Config) (_ *Results, err error) {
 	options, err := c.options()
 	if err != nil {
@@ -60,9 +63,12 @@ func Run(ctx context.Context, c Config) (_ *Results, err error) {
 		err = fmt.Errorf("interrupted: %w", ctx.Err())
 	}
 	if err = errors.Join(err, b.close(ctx)); err != nil {
-		return nil, scrubbed{err, sources}
+		err = scrubbed{err, sources}
 	}
-	return &Results{file}, nil
+	if len(file.Runs) == 0 {
+		return nil, err
+	}
+	return &Results{file}, err
 }
 
 // A bench holds what a run has opened.
@@ -128,6 +134,9 @@ func (b *bench) measure(ctx context.Context, file *results.File) error {
 		}
 		runs, err := experiment.Run(ctx, server, o)
 		if err != nil {
+			for i := range file.Runs {
+				file.Runs[i].Kept = false // after a failure, close removes every table
+			}
 			return fmt.Errorf("%s: %w", server.Info.Name, err)
 		}
 		file.Servers, file.Runs = append(file.Servers, server.Info), append(file.Runs, runs...)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/benchmarks/internal/experiment"
+	"github.com/keywright/keywright/benchmarks/internal/report"
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/benchmarks/internal/workload"
 )
@@ -37,8 +38,11 @@ type Config struct {
 	Rows int
 	// Batch is the number of rows in one INSERT. Default 500.
 	Batch int
-	// Repeat is how often each timing is taken. Default 3.
+	// Repeat is how often each timing is taken at least. Default 3.
 	Repeat int
+	// Settle is the most time that each server spends on further repetitions, while
+	// the verdict is inconclusive. They need a Repeat of 2 or more. Default 2 minutes.
+	Settle time.Duration
 	// Seed fixes everything about the rows but their keys' random bits. Default 1.
 	Seed uint64
 	// LaneBits sets the period of snowflake-lanes. The default, 0, is the preset's.
@@ -84,7 +88,7 @@ type Config struct {
 func DefaultConfig() Config {
 	return Config{
 		Keys:  []string{"autoinc", "snowflake", "uuidv7", "uuidv4"},
-		Batch: 500, Repeat: 3, Seed: 1, Writers: []int{1},
+		Batch: 500, Repeat: 3, Settle: 2 * time.Minute, Seed: 1, Writers: []int{1},
 		Rate: 10_000, Skew: time.Millisecond, Delay: time.Millisecond,
 	}
 }
@@ -94,11 +98,13 @@ func (c Config) options() (experiment.Options, error) {
 	o := experiment.Options{
 		Writers: c.Writers, Rows: c.Rows, Batch: c.Batch, Repeat: c.Repeat, ChurnRounds: c.Churn, Seed: c.Seed, Project: c.Project,
 		Reads: c.Reads, Rebuild: c.Rebuild, Lock: c.Lock, Intrusive: c.Intrusive, Keep: c.Keep,
+		Settle: c.Settle, Undecided: report.Undecided,
 	}
 	err := cmp.Or(
 		within("--rows", cmp.Or(c.Rows, 1), 1, mostRows),
 		within("--batch", c.Batch, 1, mostBatch),
 		within("--repeat", c.Repeat, 1, 100),
+		within("--settle", c.Settle, 0, 24*time.Hour),
 		within("--churn", c.Churn, 0, 100),
 		within("--lane-bits", c.LaneBits, 0, 30),
 		within("--project", cmp.Or(c.Project, 1), 1, mostProject),

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/keywright/keywright/benchmarks"
 )
@@ -33,4 +35,18 @@ func ExampleRun() {
 	}
 	fmt.Println(file.Runs)
 	// Output: [{sqlite snowflake 100} {sqlite uuidv7 100}]
+}
+
+// This measures a copy of the table orders, in the database that KEYWRIGHT_DSN names.
+func ExampleRun_like() {
+	ctx := context.Background()
+	config := benchmarks.DefaultConfig()
+	config.DSNs, config.Like = []string{os.Getenv("KEYWRIGHT_DSN")}, "orders"
+	results, err := benchmarks.Run(ctx, config)
+	if results != nil { // also beside an error, if only the clean-up or a later database failed
+		err = errors.Join(err, results.Write(os.Stdout, "markdown"))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 }

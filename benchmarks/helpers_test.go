@@ -19,6 +19,7 @@ import (
 func small(address string, rows int, keys ...string) benchmarks.Config {
 	c := benchmarks.DefaultConfig()
 	c.DSNs, c.Rows, c.Keys, c.Repeat, c.Batch = []string{address}, rows, keys, 1, 100
+	c.Settle = 0
 	return c
 }
 

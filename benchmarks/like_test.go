@@ -83,12 +83,14 @@ func TestACopyHasTheShapeAndNoneOfTheValues(t *testing.T) {
 		if want := []string{"key 0 0", "reference 0 0", "pooled 20 0", "rising 0 3", "scattered 0 0"}; !slices.Equal(patterns, want) {
 			t.Errorf("the columns are %q, want %q", patterns, want)
 		}
-		want, leftOut := []string{"By Customer", "by_email", "partial", "lowered"}, map[string][]string{"postgres": {"words", "inside", "shard"}}[e.Name]
+		want, scaled := []string{"By Customer", "by_email", "partial", "lowered"}, map[string][]string{"postgres": {"words", "inside", "shard"}}[e.Name]
 		if isInnoDB(address) {
-			want, leftOut = []string{"By Customer", "by_email", "prefix"}, []string{"words"}
+			if want = []string{"By Customer", "by_email", "prefix"}; !noted(server.Evidence, "The index words is left out") {
+				t.Errorf("no note names the full-text index: %q", server.Notes)
+			}
 		}
-		for _, name := range leftOut {
-			if !noted(server.Evidence, "The index "+name+" is left out") {
+		for _, name := range scaled {
+			if !noted(server.Evidence, "The index "+name+" is not built") {
 				t.Errorf("no note names the index %s: %q", name, server.Notes)
 			}
 		}
@@ -120,6 +122,7 @@ func TestLikeTellsTodaysKey(t *testing.T) {
 		{"id text PRIMARY KEY", "'9b2f1c1e-52aa-4c0e-8f00-112233445566'", "uuidv4-text"},
 		{"id text PRIMARY KEY", "'sixteen letters!'", ""},
 		{"a int, b int, PRIMARY KEY (a, b)", "1, 2", ""},
+		{"a int, id blob, PRIMARY KEY (a, id)", "1, x'0190a6f2c1d27b3e8f00112233445566'", "uuidv7"},
 		{"keywright_id int", "1", ""},
 	} {
 		exec(t, db, fmt.Sprintf("CREATE TABLE t%d (%s)", i, c.columns), fmt.Sprintf("INSERT INTO t%d VALUES (%s)", i, c.row))
@@ -161,6 +164,75 @@ func TestLikeNeedsOnlyToReadAndWaitsForNoWriter(t *testing.T) {
 		c.Like, c.Project = "orders", 1000
 		if run := measure(t, c).Runs[0]; run.Projected.TotalBytes <= *run.TotalBytes || *run.ServerNsPerRow <= 0 || run.ClientCPUNsPerRow == nil {
 			t.Errorf("got %+v", run)
+		}
+	})
+}
+
+func TestEveryKindOfIndexCountsInTheSize(t *testing.T) {
+	t.Parallel()
+	const rows = 3000
+	address := testdb.Postgres.DSN(t)
+	db := testdb.Connect(t, address)
+	exec(t, db, "CREATE TABLE posts (id bigserial PRIMARY KEY, tags int[], body text, place point, made timestamptz, hidden boolean)",
+		"CREATE INDEX ON posts USING gin (tags)", "CREATE INDEX ON posts USING gin (to_tsvector('simple', body))", "CREATE INDEX ON posts USING gist (place)",
+		"CREATE INDEX ON posts USING hash (body)", "CREATE INDEX ON posts USING brin (made)", "CREATE INDEX empty ON posts (made) WHERE hidden",
+		fmt.Sprintf(`INSERT INTO posts (tags, body, place, made, hidden) SELECT ARRAY[n %% 7, n %% 101, n], concat_ws(' ', md5(n::text), n %% 50, n),
+			point(n %% 97, n %% 89), now(), false FROM generate_series(1, %d) n`, rows))
+	actual := ask[float64](t, db, "SELECT pg_relation_size('posts') + pg_indexes_size('posts')")
+
+	c := small(address, rows, "autoinc")
+	c.Like, c.Project, c.Rebuild = "posts", 10*rows, true
+	run := measure(t, c).Runs[0]
+	for name, ratio := range map[string]float64{"copy": float64(*run.TotalBytes) / actual, "projection": float64(run.Projected.TotalBytes) / actual / 10} {
+		if math.Abs(ratio-1) > 0.05 {
+			t.Errorf("the %s has %.2f times the table's bytes for each row", name, ratio)
+		}
+	}
+	if len(run.Indexes) != 7 || len(run.Projected.Indexes) != 7 || len(run.Rebuilt.Indexes) != 7 {
+		t.Fatalf("got %+v", run)
+	}
+	for i, index := range run.Indexes {
+		if index.Scaled != (i > 1) || index.Like == "empty" && *index.LeafSplits != 0 {
+			t.Errorf("got %+v", index)
+		}
+	}
+}
+
+func TestACompositeKeyVariesItsCounter(t *testing.T) {
+	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
+		address := e.DSN(t)
+		db := testdb.Connect(t, address)
+		tables := map[string]string{"id": "id integer NOT NULL"} // which the application numbers
+		if isInnoDB(address) {
+			tables["n"] = "n integer AUTO_INCREMENT UNIQUE"
+		} else if e == testdb.Postgres {
+			tables["n"] = "n serial"
+		}
+		for key, definition := range tables {
+			exec(t, db, fmt.Sprintf(`CREATE TABLE by_%s (tenant integer NOT NULL, %s, parent integer,
+				PRIMARY KEY (tenant, %[1]s), FOREIGN KEY (tenant, parent) REFERENCES by_%[1]s (tenant, %[1]s))`, key, definition))
+			var rows []string
+			for n := range 60 {
+				rows = append(rows, fmt.Sprintf("(%d, %d, NULL)", n%5, n+1))
+			}
+			exec(t, db, "INSERT INTO by_"+key+" VALUES "+strings.Join(rows, ","))
+			c := small(address, 200, "autoinc", "uuidv7")
+			c.Like, c.Keep, c.Project = "by_"+key, true, 1000
+			file := measure(t, c)
+			like := file.Servers[0].Like
+			if like.Key != "autoinc" || len(like.Columns) != 3 || like.Columns[1].Values != "key" || like.Columns[2].Values != "reference" {
+				t.Fatalf("got %+v", like)
+			}
+			for _, run := range file.Runs {
+				ddl := strings.NewReplacer("`", "", `"`, "").Replace(run.DDL[0])
+				counted := strings.Contains(ddl, "AUTO_INCREMENT") || strings.Contains(ddl, "IDENTITY")
+				if !strings.Contains(ddl, "PRIMARY KEY (tenant, "+key+")") || key == "n" && counted != (run.Key == "autoinc") {
+					t.Errorf("%s has the table %s", run.Key, ddl)
+				}
+				if keys := ask[int](t, db, "SELECT COUNT(DISTINCT "+key+") FROM "+run.Table); keys != 200 {
+					t.Errorf("%s has %d keys", run.Key, keys)
+				}
+			}
 		}
 	})
 }

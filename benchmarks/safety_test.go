@@ -180,3 +180,20 @@ func TestALargeRunFirstSaysHowMuchSpaceItNeeds(t *testing.T) {
 		t.Errorf("the notice is %q (%v)", notice, err)
 	}
 }
+
+func TestAFailedCleanUpKeepsTheResults(t *testing.T) {
+	t.Parallel()
+	address := testdb.Postgres.DSN(t)
+	db := testdb.Connect(t, address)
+	c := small(address, 10, "uuidv7")
+	c.Progress = func(string, float64) { // a view keeps the table from being dropped
+		exec(t, db, "CREATE VIEW held AS SELECT id FROM "+ask[string](t, db, "SELECT oid::regclass::text FROM pg_class WHERE relname LIKE 'keywright_bench_%_uuidv7'"))
+	}
+	measured, err := benchmarks.Run(t.Context(), c)
+	if err == nil || !strings.Contains(err.Error(), "is left behind") || measured == nil {
+		t.Fatalf("got %v and %v", measured, err)
+	}
+	if saved, err := measured.MarshalJSON(); err != nil || !strings.Contains(string(saved), `"key": "uuidv7"`) {
+		t.Errorf("got %s (%v)", saved, err)
+	}
+}

@@ -52,6 +52,7 @@ most 10,000 rows. It only reads that table, and copies none of its values.`,
 	f.IntVar(&config.Rows, "rows", 0, "rows in each table (default 200000, or 30000 on SQLite)")
 	f.IntVar(&config.Batch, "batch", config.Batch, "rows in each INSERT")
 	f.IntVar(&config.Repeat, "repeat", config.Repeat, "how often each timing is taken")
+	f.DurationVar(&config.Settle, "settle", config.Settle, "repeat for at most this much longer while the verdict is inconclusive; 0 if only --repeat is given")
 	f.Uint64Var(&config.Seed, "seed", config.Seed, "seed for the rows' contents and the replay")
 	f.StringVar(&config.Like, "like", "", "measure a copy of this `table`'s shape, filled with made-up rows")
 	f.Int64Var(&config.Project, "project", 0, "project the sizes to this many `rows`")
@@ -82,6 +83,12 @@ func runBench(cmd *cobra.Command, config benchmarks.Config, output reportOutput)
 	if flags.Changed("like") && config.Like == "" {
 		return errors.New("--like is empty; name a table")
 	}
+	if flags.Changed("repeat") && !flags.Changed("settle") {
+		config.Settle = 0
+	}
+	if config.Repeat == 1 && config.Settle > 0 {
+		return errors.New("--settle needs timings that show their noise; give --repeat 2 or more")
+	}
 	for _, name := range []string{"rate", "skew", "delay"} {
 		if flags.Changed(name) && !config.Replay {
 			return fmt.Errorf("--%s describes replayed writers; add --replay", name)
@@ -110,11 +117,14 @@ func runBench(cmd *cobra.Command, config benchmarks.Config, output reportOutput)
 	config.Notice = func(message string) { cmd.PrintErrln(message) }
 	results, err := benchmarks.Run(cmd.Context(), config)
 	clearProgress()
-	if err != nil {
+	if results == nil {
 		return err
 	}
-	if err := output.write(cmd, results.Write); err != nil {
-		return rescue(results, cmd.ErrOrStderr(), err)
+	if unwritten := output.write(cmd, results.Write); unwritten != nil {
+		err = errors.Join(err, rescue(results, cmd.ErrOrStderr(), unwritten))
+	}
+	if err != nil {
+		return err
 	}
 	if len(config.DSNs) == 0 {
 		cmd.PrintErrln("\nThat was embedded SQLite. To measure your server, add --dsn mysql://user:password@host/db or --dsn postgres://user:password@host/db")

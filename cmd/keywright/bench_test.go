@@ -84,6 +84,8 @@ func TestBenchRefusesBadInputInOneLine(t *testing.T) {
 		"bench --rows -1":                               "--rows is -1",
 		"bench --batch 5001":                            "from 1 to 5000",
 		"bench --repeat 0":                              "--repeat is 0",
+		"bench --settle -1s":                            "--settle is -1s",
+		"bench --repeat 1 --settle 1m":                  "--repeat 2 or more",
 		"bench --writers 1,0":                           "--writers is 0",
 		"bench --keys ulid":                             "choose from autoinc, snowflake",
 		"bench --keys uuidv7,uuidv7":                    "twice",

@@ -72,7 +72,7 @@ func (o *Options) fitCopy(ctx context.Context, server *probe.Server) error {
 	o.Shape.Indexes = slices.DeleteFunc(slices.Clone(o.Shape.Indexes), func(index shape.Index) bool {
 		err := o.rehearse(ctx, server, []shape.Index{index})
 		if err != nil {
-			server.Info.Note(fmt.Sprintf("The index %s is left out, because the copy cannot have it: %s.", index.Name, server.Source.Scrub(err.Error())))
+			server.Info.Note(o.Like.Forgo(index.Name, "the copy cannot have it ("+server.Source.Scrub(err.Error())+")"))
 		}
 		return err != nil
 	})

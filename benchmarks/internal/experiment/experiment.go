@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/keywright/keywright/benchmarks/internal/like"
 	"github.com/keywright/keywright/benchmarks/internal/probe"
@@ -29,6 +30,9 @@ type Options struct {
 	Seed                                  uint64
 	Reads, Rebuild, Lock, Intrusive, Keep bool
 	Leases                                *workload.Leases
+	// Settle is the most time for further repetitions, while Undecided returns keys.
+	Settle    time.Duration
+	Undecided func(results.Server, []results.Run) []string
 	// Progress is told which share of the server's work is done, one call at a time.
 	Progress func(task string, done float64)
 }
@@ -61,7 +65,7 @@ func Run(ctx context.Context, server *probe.Server, o Options) ([]results.Run, e
 			}
 		}
 	}
-	// The tables that are not timed come last, so that they disturb no timing.
+	// The tables that are not timed come afterwards, so that they disturb no key's turn.
 	for _, s := range all {
 		var err error
 		if o.Project > 0 {
@@ -73,6 +77,15 @@ func Run(ctx context.Context, server *probe.Server, o Options) ([]results.Run, e
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.run.Key, err)
 		}
+		if o.Like != nil {
+			o.Like.AddScaled(&s.run)
+		}
+	}
+	// The verdict goes by the sizes first, so only now is it known which timings matter.
+	if err := o.settle(ctx, &server.Info, all); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		server.Info.Note("The further repetitions ended early: " + server.Source.Scrub(err.Error()))
 	}
 	if o.Lock {
 		o.Progress("auto-increment lock", 1)
@@ -108,5 +121,8 @@ func (m *meter) add(task string, rows int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.done += rows
-	m.report(task, float64(m.done)/float64(m.total))
+	if m.done > m.total {
+		task += " again, to settle the verdict"
+	}
+	m.report(task, min(float64(m.done)/float64(m.total), 1))
 }

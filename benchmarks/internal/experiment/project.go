@@ -60,8 +60,8 @@ func (s *subject) project(ctx context.Context) error {
 // trees describes the large table's indexes as inserts see them.
 func (s *subject) trees(projected *results.Projection) (trees []projection.Tree) {
 	keyPoints := s.kind.InsertionPoints(s.run.Writers)
-	points := []float64{keyPoints}
-	for _, index := range s.Shape.Indexes {
+	var points []float64
+	for _, index := range s.Shape.AllIndexes() {
 		points = append(points, s.Shape.InsertionPoints(index, keyPoints, s.server.Facts().Clustered))
 	}
 	// Indexes whose own sizes are unknown share what the others leave.

@@ -1,9 +1,11 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/keywright/keywright/benchmarks/internal/probe"
 	"github.com/keywright/keywright/benchmarks/internal/results"
@@ -19,6 +21,7 @@ type subject struct {
 	run    results.Run
 	steps  []stepSamples
 	cpuNs  results.Samples // the client's, for each row
+	took   time.Duration   // to make and fill the latest table
 	timed  bool            // whether the rows that go in now count as progress
 }
 
@@ -45,10 +48,12 @@ func (s *subject) trial(ctx context.Context, last bool) error {
 	keep := last && s.Keep
 	timed := s.fill("")
 	timed.keep = keep
+	start := time.Now()
 	err := s.withTable(ctx, timed, func(t probe.Table, load workload.Load) error {
 		if err := s.grow(ctx, t, load, last); err != nil {
 			return err
 		}
+		s.took = time.Since(start)
 		if err := s.read(ctx, t, load); err != nil || keep {
 			return err
 		}
@@ -64,6 +69,17 @@ func (s *subject) trial(ctx context.Context, last bool) error {
 		}
 		return s.alter(ctx, t, load, last)
 	})
+}
+
+// retime times the inserts once more, beside any table that is kept.
+func (s *subject) retime(ctx context.Context) error {
+	start := time.Now()
+	err := s.withTable(ctx, s.fill("a"), func(t probe.Table, load workload.Load) error { return s.grow(ctx, t, load, false) })
+	s.took = time.Since(start)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return fmt.Errorf("%s: %w", s.run.Key, err)
+	}
+	return nil
 }
 
 // A fill is one table, and the way in which its rows arrive.
@@ -103,7 +119,8 @@ func (s *subject) withTable(ctx context.Context, how fill, f func(probe.Table, w
 	if err := errors.Join(f(t, load), load.Close()); err != nil || how.keep {
 		return err
 	}
-	return s.server.Drop(ctx, t)
+	s.server.Discard(ctx, t)
+	return nil
 }
 
 func (s *subject) read(ctx context.Context, t probe.Table, load workload.Load) error {

@@ -2,8 +2,8 @@ package like
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
@@ -12,21 +12,21 @@ import (
 
 // classifyKey finds the kind of key that the table has today, from its hundred highest keys.
 func (r *reader) classifyKey(ctx context.Context) error {
-	primary := r.table.PrimaryKey()
-	if primary == nil || len(primary.Columns()) != 1 {
-		return nil
-	}
-	column := r.table.Column(primary.Columns()[0])
+	column := r.varied()
 	if column == nil {
 		return nil
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY %[1]s DESC LIMIT 100", r.engine.Quote(column.Name), r.engine.QuoteName(r.table.Name))
+	// The order is the primary key's own, so that its index serves.
+	var order []string
+	for _, name := range r.table.PrimaryKey().Columns() {
+		order = append(order, r.engine.Quote(name)+" DESC")
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL ORDER BY %[3]s LIMIT 100",
+		r.engine.Quote(column.Name), r.engine.QuoteName(r.table.Name), strings.Join(order, ", "))
 	var values [][]byte
-	err := r.engine.ReadOnly(ctx, r.db, statementLimit, func(tx *engine.ReadTx) error {
-		return engine.EachRow(ctx, tx, query, nil, func(rows *sql.Rows) error {
-			values = append(values, nil)
-			return rows.Scan(&values[len(values)-1])
-		})
+	err := r.engine.ReadOnly(ctx, r.db, statementLimit, func(tx *engine.ReadTx) (err error) {
+		values, err = engine.Values[[]byte](ctx, tx, query)
+		return err
 	})
 	if r.Key = nearestKind(column, schema.Judge(column.Type, values, time.Now())); r.Key != "" {
 		r.keyColumn, r.KeyType = column, column.Type

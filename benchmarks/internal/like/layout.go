@@ -10,6 +10,30 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
+// formerKey names the index that a primary key becomes where the copy gains another.
+const formerKey = "former_primary_key"
+
+// varied returns the column of the primary key that another kind of key would
+// replace, or nil. Of several it is the one with a counter, or else the table's
+// own id. A key such as (order_id, line) has neither.
+func (r *reader) varied() *schema.Column {
+	primary := r.table.PrimaryKey()
+	if primary == nil {
+		return nil
+	}
+	var found *schema.Column
+	for _, name := range primary.Columns() {
+		switch c := r.table.Column(name); {
+		case c == nil:
+		case c.Counter != nil, len(primary.Parts) == 1:
+			return c
+		case strings.EqualFold(name, "id"):
+			found = c
+		}
+	}
+	return found
+}
+
 // layOut gives the shape its columns and indexes. It returns, for each column,
 // an expression that is the length of a value, or NULL where the value is.
 func (r *reader) layOut() (lengths []string) {
@@ -19,11 +43,14 @@ func (r *reader) layOut() (lengths []string) {
 	r.Shape.Copied = true
 	if r.keyColumn == nil {
 		add(shape.Column{Name: r.freshName("keywright_id"), Role: shape.Key}, "0")
-		r.note("%s has no primary key of one integer or UUID. The copy gains one, and any present key becomes an index.", r.table.Name)
+		r.note("%s has no primary key with a counter, a Snowflake or a UUID in it. The copy gains one, and any present key becomes an index.", r.table.Name)
+	}
+	if primary := r.table.PrimaryKey(); r.keyColumn != nil && len(primary.Parts) > 1 {
+		r.Shape.Composite = primary.Parts
 	}
 	conditions := r.layOutIndexes()
 	for _, c := range r.table.Columns {
-		column := shape.Column{Name: c.Name, Type: c.Type, Nullable: c.Nullable}
+		column := shape.Column{Name: c.Name, Type: c.Type, Nullable: c.Nullable && !shape.Index{Parts: r.Shape.Composite}.Has(c.Name)}
 		switch {
 		case c == r.keyColumn:
 			column.Role, column.Nullable = shape.Key, false
@@ -54,16 +81,12 @@ func (r *reader) layOut() (lengths []string) {
 // of the copy marks the same share of the rows instead.
 func (r *reader) layOutIndexes() (conditions []string) {
 	for _, source := range r.table.Indexes {
-		if source.Primary && r.keyColumn != nil || source.Invalid {
-			continue
-		}
-		if source.Method != "btree" {
-			r.note("The index %s is left out: only B-trees are copied, and it is of type %s.", source.Name, source.Method)
+		if source.Primary && r.keyColumn != nil || source.Invalid || source.Method != "btree" {
 			continue
 		}
 		index := shape.Index{Name: source.Name, Parts: source.Parts, Include: source.Include, Unique: source.Unique || source.Primary}
 		if source.Primary {
-			index.Name = "former_primary_key"
+			index.Name = formerKey
 		}
 		if source.Where != "" {
 			index.Flag = r.freshName(fmt.Sprint("keywright_in_index_", len(conditions)+1))
@@ -85,7 +108,8 @@ func (r *reader) freshName(name string) string {
 
 func (r *reader) refersToKey(c *schema.Column) bool {
 	return r.keyColumn != nil && slices.ContainsFunc(r.table.ForeignKeys, func(fk *schema.ForeignKey) bool {
-		return fk.Parent == r.table.Name && slices.Equal(fk.Columns, []string{c.Name}) && slices.Equal(fk.ParentColumns, []string{r.keyColumn.Name})
+		i := slices.Index(fk.ParentColumns, r.keyColumn.Name)
+		return fk.Parent == r.table.Name && i >= 0 && fk.Columns[i] == c.Name
 	})
 }
 

@@ -36,6 +36,8 @@ type Source struct {
 
 	table   *schema.Table
 	sampled int
+	whole   bool            // the sample has every row
+	forgone []*schema.Index // that the copy lacks, and whose sizes are known
 }
 
 // A reader gathers a Source.
@@ -65,6 +67,11 @@ func Read(ctx context.Context, db *sql.DB, e *engine.Engine, name string) (*Sour
 		return nil, fmt.Errorf("a sample of %s took over %v; is the table locked?", r.table.Name, statementLimit)
 	case err != nil:
 		return nil, fmt.Errorf("sample %s: %w", r.table.Name, err)
+	}
+	for _, index := range r.table.Indexes {
+		if index.Method != "btree" && !index.Invalid {
+			r.Notes = append(r.Notes, r.Forgo(index.Name, "it is of type "+index.Method))
+		}
 	}
 	return &r.Source, nil
 }

@@ -38,7 +38,8 @@ func (r *reader) sample(ctx context.Context, lengths []string) error {
 		if rows == 0 {
 			return errors.New("it has no rows to take a shape from")
 		}
-		return r.readSample(ctx, tx, r.sampleQuery(lengths, arrival, rows > sampleRows), columns)
+		r.whole = rows <= sampleRows
+		return r.readSample(ctx, tx, r.sampleQuery(lengths, arrival, !r.whole), columns)
 	})
 	if err != nil {
 		return err
@@ -73,14 +74,14 @@ func (r *reader) arrival() (columns []string, ordered bool) {
 	switch {
 	case primary == nil:
 		return nil, true
-	case r.Key != "" && !strings.HasPrefix(r.Key, "uuidv4"):
-		return primary.Columns(), true
+	case r.Key != "" && !strings.HasPrefix(r.Key, "uuidv4") && r.leadsAnIndex(r.keyColumn):
+		return []string{r.keyColumn.Name}, true
 	case !primary.Clustered:
 		return nil, true
 	}
 	for _, index := range r.table.Indexes {
 		first := r.table.Column(index.Parts[0].Column)
-		if first == nil || first.Type.Kind != schema.Time || index.Where != "" {
+		if first == nil || first.Type.Kind != schema.Time || index.Where != "" || index.Method != "btree" {
 			continue
 		}
 		if columns == nil || strings.Contains(strings.ToLower(first.Name), "creat") {
@@ -91,6 +92,12 @@ func (r *reader) arrival() (columns []string, ordered bool) {
 		columns = primary.Columns() // such as an order's number and a line's
 	}
 	return columns, columns != nil
+}
+
+func (r *reader) leadsAnIndex(c *schema.Column) bool {
+	return slices.ContainsFunc(r.table.Indexes, func(index *schema.Index) bool {
+		return index.Parts[0].Column == c.Name && index.Method == "btree" && index.Where == "" && !index.Invalid
+	})
 }
 
 // sampleQuery returns a query for each column's length and, if it is indexed,
@@ -137,12 +144,7 @@ func (r *reader) readSample(ctx context.Context, tx *engine.ReadTx, query string
 			into = append(into, &ranks[i])
 		}
 	}
-	rows, err := tx.QueryContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for ; rows.Next(); r.sampled++ {
+	return engine.EachRow(ctx, tx, query, nil, func(rows *sql.Rows) error {
 		if err := rows.Scan(into...); err != nil {
 			return err
 		}
@@ -153,8 +155,9 @@ func (r *reader) readSample(ctx context.Context, tx *engine.ReadTx, query string
 			}
 			columns[i].lengths, columns[i].ranks = append(columns[i].lengths, length), append(columns[i].ranks, rank)
 		}
-	}
-	return rows.Err()
+		r.sampled++
+		return nil
+	})
 }
 
 // pattern combines a column's ranks with the engine's statistics, if it has any.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/benchmarks/internal/shape"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -47,6 +49,11 @@ func (p *innodb) Facts() Facts {
 	}
 }
 
+// canNumber looks for an index that starts with the key, which AUTO_INCREMENT needs.
+func (*innodb) canNumber(t shape.Table) bool {
+	return slices.ContainsFunc(t.AllIndexes(), func(index shape.Index) bool { return index.Parts[0].Column == t.Key().Name })
+}
+
 // ddl sets the default character set and the row format, which recordBytes relies on.
 func (p *innodb) ddl(t Table) []string {
 	e := p.s.Engine
@@ -57,7 +64,7 @@ func (p *innodb) ddl(t Table) []string {
 		return column.SQL
 	}
 	key := typeSQL(t.Shape.Key().Type) + " NOT NULL"
-	if t.Key == AutoIncrement {
+	if t.Numbered {
 		key += " AUTO_INCREMENT"
 	}
 	body := t.columnsSQL(e, key, typeSQL)

@@ -72,14 +72,14 @@ func (in *innodbIntrusion) Report(ctx context.Context, run *results.Run) {
 	type tree struct{ pages, records, bytes int64 }
 	trees := map[string]tree{}
 	name := in.p.s.Engine.QuoteName(schema.Name{Schema: in.table.Schema, Name: in.table.Name})
-	err := eachRow(ctx, in.p.s.DB, func(rows *sql.Rows) error {
+	err := engine.EachRow(ctx, in.p.s.DB, `SELECT INDEX_NAME, COUNT(*), SUM(NUMBER_RECORDS), SUM(DATA_SIZE) FROM information_schema.INNODB_BUFFER_PAGE
+		WHERE TABLE_NAME = ? AND PAGE_TYPE = 'INDEX' GROUP BY INDEX_NAME`, []any{name}, func(rows *sql.Rows) error {
 		var index string
 		var t tree
 		err := rows.Scan(&index, &t.pages, &t.records, &t.bytes)
 		trees[index] = t
 		return err
-	}, `SELECT INDEX_NAME, COUNT(*), SUM(NUMBER_RECORDS), SUM(DATA_SIZE) FROM information_schema.INNODB_BUFFER_PAGE
-		WHERE TABLE_NAME = ? AND PAGE_TYPE = 'INDEX' GROUP BY INDEX_NAME`, name)
+	})
 	if err != nil {
 		in.p.s.gap(&run.Evidence, "fill from the buffer pool", "GRANT PROCESS ON *.*", err)
 		return

@@ -19,11 +19,12 @@ func recordBytes(t shape.Table) []float64 {
 		all = append(all, schema.IndexPart{Column: c.Name})
 	}
 	sizes := []float64{fieldBytes(t, all) + transaction}
-	key := t.Key().Name
 	for _, index := range t.Indexes {
 		parts := slices.Clone(index.Parts)
-		if !slices.ContainsFunc(parts, func(part schema.IndexPart) bool { return part.Column == key }) {
-			parts = append(parts, schema.IndexPart{Column: key})
+		for _, part := range t.Primary().Parts {
+			if !index.Has(part.Column) {
+				parts = append(parts, part)
+			}
 		}
 		sizes = append(sizes, fieldBytes(t, parts))
 	}

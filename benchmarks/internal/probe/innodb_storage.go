@@ -69,7 +69,7 @@ func (p *innodb) leafPages(ctx context.Context, t Table, indexes []results.Index
 
 // analyze refreshes the statistics. ANALYZE reports its failures as rows.
 func (p *innodb) analyze(ctx context.Context, t Table) error {
-	return eachRow(ctx, p.s.DB, func(rows *sql.Rows) error {
+	return engine.EachRow(ctx, p.s.DB, "ANALYZE NO_WRITE_TO_BINLOG TABLE "+t.Ref, nil, func(rows *sql.Rows) error {
 		var table, op, kind, text string
 		if err := rows.Scan(&table, &op, &kind, &text); err != nil {
 			return err
@@ -78,7 +78,7 @@ func (p *innodb) analyze(ctx context.Context, t Table) error {
 			return fmt.Errorf("ANALYZE TABLE: %s", text)
 		}
 		return nil
-	}, "ANALYZE NO_WRITE_TO_BINLOG TABLE "+t.Ref)
+	})
 }
 
 // allocated reads the two sizes that any user may see.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -24,7 +25,7 @@ func (s *Server) Leftovers(ctx context.Context) (notes []string, err error) {
 		}
 	}
 	facts := s.Facts()
-	err = eachRow(ctx, s.DB, func(rows *sql.Rows) error {
+	err = engine.EachRow(ctx, s.DB, facts.leftovers, nil, func(rows *sql.Rows) error {
 		var name schema.Name
 		if err := rows.Scan(&name.Schema, &name.Name); err != nil {
 			return err
@@ -41,7 +42,7 @@ func (s *Server) Leftovers(ctx context.Context) (notes []string, err error) {
 			add(prefix, monitorOff)
 		}
 		return nil
-	}, facts.leftovers)
+	})
 	for _, prefix := range slices.Sorted(maps.Keys(remedies)) {
 		notes = append(notes, fmt.Sprintf("Another run left %s here. Unless it is still going, or you want what it kept, run: %s;",
 			prefix, strings.Join(remedies[prefix], "; ")))

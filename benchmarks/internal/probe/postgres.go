@@ -40,6 +40,8 @@ func (p *postgres) Facts() Facts {
 	}
 }
 
+func (*postgres) canNumber(shape.Table) bool { return true }
+
 // ddl turns autovacuum off, so that it cannot run during one key's turn only.
 func (p *postgres) ddl(t Table) []string {
 	e := p.s.Engine
@@ -50,7 +52,7 @@ func (p *postgres) ddl(t Table) []string {
 		return column.SQL
 	}
 	key := typeSQL(t.Shape.Key().Type)
-	if t.Key == AutoIncrement {
+	if t.Numbered {
 		key += postgresIdentity
 	}
 	create := "CREATE TABLE " + t.Ref + " (\n" + t.columnsSQL(e, key, typeSQL) + "\n) WITH (autovacuum_enabled = false)"

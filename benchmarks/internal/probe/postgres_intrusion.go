@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/internal/engine"
 )
 
 const walFigures = "mid-tree splits or full-page images"
@@ -86,14 +87,14 @@ func (in *postgresIntrusion) Report(ctx context.Context, run *results.Run) {
 	found := map[string]splits{}
 	var images int64
 	err := in.p.withExtension(ctx, "pg_walinspect", func(tx *sql.Tx, schema string) error {
-		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+		return engine.EachRow(ctx, tx, fmt.Sprintf(walQuery, schema), []any{in.table.Ref, in.start}, func(rows *sql.Rows) error {
 			var name string
 			var s splits
 			var bytes int64
 			err := rows.Scan(&name, &s.leaf, &s.mid, &bytes)
 			found[name], images = s, images+bytes
 			return err
-		}, fmt.Sprintf(walQuery, schema), in.table.Ref, in.start)
+		})
 	})
 	if err != nil {
 		in.p.s.gap(&run.Evidence, walFigures, "a superuser to run CREATE EXTENSION pg_walinspect and GRANT pg_read_server_files", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/benchmarks/internal/shape"
 	"github.com/keywright/keywright/internal/engine"
 )
 
@@ -57,6 +58,8 @@ type Probe interface {
 	Facts() Facts
 
 	describe(ctx context.Context, info *results.Server) error
+	// canNumber reports whether the engine can put a counter on the key's column.
+	canNumber(t shape.Table) bool
 	ddl(t Table) []string
 }
 
@@ -122,40 +125,25 @@ func (s *Server) gap(e *results.Evidence, figures, grant string, err error) {
 	}
 }
 
-// deriveSplits counts one split for every leaf but the first.
+// deriveSplits counts one split for every leaf but the first. On PostgreSQL an empty index has no leaf.
 func deriveSplits(run *results.Run) {
 	for i, index := range run.Indexes {
 		if index.LeafPages != nil {
-			run.Indexes[i].LeafSplits = new(*index.LeafPages - 1)
+			run.Indexes[i].LeafSplits = new(max(*index.LeafPages-1, 0))
 			run.Sources["leaf_splits"] = "derived: leaf pages - 1 on an insert-only table"
 		}
 	}
 }
 
-// eachRow runs a query and calls scan for every row.
-func eachRow(ctx context.Context, db engine.Querier, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
 // pairs runs a query whose rows are a name and a value.
 func pairs[V string | int64](ctx context.Context, db engine.Querier, query string, args ...any) (map[string]V, error) {
 	found := map[string]V{}
-	err := eachRow(ctx, db, func(rows *sql.Rows) error {
+	err := engine.EachRow(ctx, db, query, args, func(rows *sql.Rows) error {
 		var name string
 		var value V
 		err := rows.Scan(&name, &value)
 		found[name] = value
 		return err
-	}, query, args...)
+	})
 	return found, err
 }

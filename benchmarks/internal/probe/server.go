@@ -35,6 +35,7 @@ type Server struct {
 	ownSchema bool
 	tables    map[string]bool // by Ref
 	notUndone error
+	stuck     error  // from a table that Discard could not drop
 	newFile   string // a SQLite file that opening created
 }
 
@@ -108,7 +109,7 @@ func (s *Server) Create(ctx context.Context, suffix string, d Design) (Table, er
 
 // CreateAs makes a table by running ddl as a goose migration.
 func (s *Server) CreateAs(ctx context.Context, suffix string, d Design, ddl func(Table) []string) (Table, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), s.stuck); err != nil {
 		return Table{}, err
 	}
 	ctx, cancel := Uninterrupted(ctx)
@@ -119,6 +120,7 @@ func (s *Server) CreateAs(ctx context.Context, suffix string, d Design, ddl func
 		}
 	}
 	t := Table{Name: s.prefix + "_" + suffix, Schema: s.schema, Design: d}
+	t.Numbered = d.Key == AutoIncrement && d.Shape.Columns != nil && s.canNumber(d.Shape)
 	t.Ref = t.Name
 	if s.ownSchema {
 		t.Ref = s.schema + "." + t.Name
@@ -163,6 +165,10 @@ func (s *Server) Drop(ctx context.Context, t Table) error {
 	return nil
 }
 
+// Discard drops a table whose figures have been taken. A failure costs none of
+// them: Close tries again and reports it. But no further table is created.
+func (s *Server) Discard(ctx context.Context, t Table) { s.stuck = cmp.Or(s.stuck, s.Drop(ctx, t)) }
+
 // Undo ends an intrusion, even if ctx is done. Close reports a failure.
 func (s *Server) Undo(ctx context.Context, in Intrusion) {
 	ctx, cancel := Uninterrupted(ctx)
@@ -172,6 +178,7 @@ func (s *Server) Undo(ctx context.Context, in Intrusion) {
 
 // Keep gives up the tables that are still there, so that Close leaves them.
 func (s *Server) Keep() {
+	s.notUndone = errors.Join(s.notUndone, s.stuck)
 	clear(s.tables)
 	s.ownSchema, s.newFile = false, ""
 }

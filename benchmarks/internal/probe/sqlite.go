@@ -12,6 +12,7 @@ import (
 	modernc "modernc.org/sqlite"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
+	"github.com/keywright/keywright/benchmarks/internal/shape"
 	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -58,11 +59,14 @@ func (p *sqlite) Facts() Facts {
 	}
 }
 
+// canNumber is true only of a key that can be the rowid.
+func (*sqlite) canNumber(t shape.Table) bool { return t.Composite == nil }
+
 // ddl stores the rows in key order, as InnoDB does: an INTEGER key is the rowid
 // itself, and any other needs WITHOUT ROWID.
 func (p *sqlite) ddl(t Table) []string {
 	key, options := t.Shape.Key().Type.SQL, " WITHOUT ROWID"
-	if t.Key == AutoIncrement {
+	if t.Numbered {
 		key, options = "integer", ""
 	}
 	columns := t.columnsSQL(p.s.Engine, key, func(column schema.Type) string { return column.SQL })

@@ -36,6 +36,9 @@ type Table struct {
 	Schema string
 	Ref    string // how statements name it; it needs no quoting
 	DDL    []string
+	// Numbered says that the server gives the keys. Where it cannot, the writers
+	// number the rows of an auto-increment table as it would.
+	Numbered bool
 }
 
 // KeyColumn returns the column type for a key. A text key is really stored as
@@ -59,12 +62,17 @@ func (t Table) columnsSQL(e *engine.Engine, keySQL string, typeSQL func(schema.T
 	for _, c := range t.Shape.Columns {
 		definition := typeSQL(c.Type) + " NOT NULL"
 		switch {
-		case c.Role == shape.Key:
+		case c.Role == shape.Key && t.Shape.Composite == nil:
 			definition = keySQL + " PRIMARY KEY"
+		case c.Role == shape.Key:
+			definition = keySQL
 		case c.Nullable:
 			definition = typeSQL(c.Type) + " NULL"
 		}
 		lines = append(lines, "  "+e.Quote(c.Name)+" "+definition)
+	}
+	if t.Shape.Composite != nil {
+		lines = append(lines, "  PRIMARY KEY "+partsSQL(e, t.Shape.Primary()))
 	}
 	return strings.Join(lines, ",\n")
 }
@@ -137,13 +145,9 @@ func (t Table) createIndexes(e *engine.Engine, options func(shape.Index) string)
 
 // blankIndexes lists the table's indexes, the primary key first, with no figures yet.
 func (t Table) blankIndexes(primary string, name func(position int) string) []results.Index {
-	indexes := []results.Index{{Name: primary, Column: t.Shape.Key().Name, Primary: true}}
+	indexes := []results.Index{{Name: primary, Column: t.Shape.Primary().Columns(), Primary: true}}
 	for i, index := range t.Shape.Indexes {
-		var columns []string
-		for _, part := range index.Parts {
-			columns = append(columns, part.Column+part.Expression)
-		}
-		blank := results.Index{Name: name(i), Column: strings.Join(columns, ", ")}
+		blank := results.Index{Name: name(i), Column: index.Columns()}
 		if t.Shape.Copied {
 			blank.Like = index.Name
 		}

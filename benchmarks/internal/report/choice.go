@@ -21,10 +21,31 @@ const sameSize = 0.02
 type choice struct {
 	best    *run
 	onSpeed bool // best won on speed
-	// open is a key whose timings are too noisy to tell whether it should win
-	// instead, or nil. It should if its speed over best's is above needs.
-	open  *run
+	open    []rival
+}
+
+// A rival is a key whose timings are too noisy to tell whether it should win
+// instead. It should if its speed over the best one's is above needs.
+type rival struct {
+	*run
 	needs float64
+}
+
+// Undecided returns the keys that further timings could choose between: the
+// best so far and its rivals. It returns none if timings would settle nothing.
+func Undecided(server results.Server, runs []results.Run) (keys []string) {
+	c := &Chapter{Server: server}
+	for i := range runs {
+		c.add(&runs[i])
+	}
+	chosen := c.choose(c.busiest())
+	if len(chosen.open) == 0 || c.sizesMissing() || c.roughlyProjected(chosen.best) {
+		return nil
+	}
+	for _, r := range chosen.open {
+		keys = append(keys, r.Key)
+	}
+	return append(keys, chosen.best.Key)
 }
 
 func (c *Chapter) choose(candidates fleet) choice {
@@ -37,7 +58,7 @@ func (c *Chapter) choose(candidates fleet) choice {
 	}
 	best := 0
 	for i := 1; i < len(ranked); i++ {
-		if c.timedApart(ranked[i], ranked[best]) && surely(speed(ranked[i], ranked[best])) > lead(ranked[i], ranked[best]) {
+		if c.timedApart(ranked[i], ranked[best]) && surely(c.speed(ranked[i], ranked[best])) > lead(ranked[i], ranked[best]) {
 			best = i
 		}
 	}
@@ -47,9 +68,8 @@ func (c *Chapter) choose(candidates fleet) choice {
 		if i < best {
 			needs = 1 / lead(outcome.best, r)
 		}
-		if i != best && speed(r, outcome.best).High > needs {
-			outcome.open, outcome.needs = r, needs
-			break
+		if i != best && c.speed(r, outcome.best).High > needs {
+			outcome.open = append(outcome.open, rival{r, needs})
 		}
 	}
 	return outcome
@@ -110,11 +130,11 @@ func (c *Chapter) bytes(r *run) float64 {
 
 // speed returns how many times faster r inserts than other. It counts only the
 // time in the server, where that was measured.
-func speed(r, other *run) results.Ratio {
+func (c *Chapter) speed(r, other *run) results.Ratio {
 	if inServer(r, other) {
-		return other.ServerNs.Over(r.ServerNs)
+		return other.ServerNs.OverInLooks(r.ServerNs, c.Looks)
 	}
-	return r.Rates.Over(other.Rates)
+	return r.Rates.OverInLooks(other.Rates, c.Looks)
 }
 
 func inServer(r, other *run) bool { return len(r.ServerNs) > 0 && len(other.ServerNs) > 0 }
@@ -133,7 +153,7 @@ func (c *Chapter) compare(r, other *run) string {
 	default:
 		parts = append(parts, "takes "+moreOrLess(ratio, "more", "less")+" space")
 	}
-	switch ratio := speed(r, other); {
+	switch ratio := c.speed(r, other); {
 	case ratio.Tie():
 		parts = append(parts, "ties on speed")
 	case ratio.Differs() && inServer(r, other):

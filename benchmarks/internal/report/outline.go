@@ -45,7 +45,6 @@ func outline(file *results.File) (chapters []*Chapter) {
 		if len(c.Runs) == 0 {
 			continue
 		}
-		slices.SortStableFunc(c.fleets, func(a, b fleet) int { return a[0].Writers - b[0].Writers })
 		c.Setup, c.Verdict, c.AllNotes = c.setup(), c.verdict(), c.notes()
 		for _, section := range []report.Section{
 			c.copied(), c.projection(), c.projectedIndexes(), c.inserts(), c.sizes(), c.indexes(),
@@ -62,9 +61,9 @@ func outline(file *results.File) (chapters []*Chapter) {
 
 func (c *Chapter) add(run *results.Run) {
 	c.Runs = append(c.Runs, run)
-	i := slices.IndexFunc(c.fleets, func(f fleet) bool { return f[0].Writers == run.Writers })
-	if i < 0 {
-		i, c.fleets = len(c.fleets), append(c.fleets, nil)
+	i, found := slices.BinarySearchFunc(c.fleets, run.Writers, func(f fleet, writers int) int { return f[0].Writers - writers })
+	if !found {
+		c.fleets = slices.Insert(c.fleets, i, nil)
 	}
 	c.fleets[i] = append(c.fleets[i], run)
 }
@@ -86,8 +85,15 @@ func (c *Chapter) setup() string {
 	if r := run.Replay; r != nil {
 		parts[1] += fmt.Sprintf(" (%s rows/s, skew ±%g ms, mean delay %g ms)", report.Count(float64(r.RowsPerSec)), r.SkewMs, r.DelayMs)
 	}
-	if run.Rates.Repeated() {
-		parts = append(parts, fmt.Sprint(len(run.Rates), " repetitions"))
+	least, most := len(run.Rates), 0
+	for _, r := range c.Runs {
+		least, most = min(least, len(r.Rates)), max(most, len(r.Rates))
+	}
+	switch {
+	case most > least:
+		parts = append(parts, fmt.Sprintf("%d repetitions and up to %d for the closest keys", least, most))
+	case most > 1:
+		parts = append(parts, fmt.Sprint(most, " repetitions"))
 	}
 	if c.CacheBytes != nil {
 		parts = append(parts, report.Size(report.Value(c.CacheBytes))+" of cache")

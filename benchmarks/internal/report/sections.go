@@ -87,6 +87,8 @@ func indexName(index results.Index) string {
 	switch {
 	case index.Primary:
 		return "primary"
+	case index.Scaled:
+		return index.Like + " (scaled)"
 	case index.Like != "":
 		return index.Like
 	case index.Column != "":

@@ -87,29 +87,32 @@ func (c *Chapter) roughlyProjected(r *run) bool {
 
 // doubt says why the choice is inconclusive, and what would settle it.
 func (c *Chapter) doubt(chosen choice) string {
-	best, open := chosen.best, chosen.open
+	best := chosen.best
 	switch {
 	case c.sizesMissing():
 		return "Sizes are missing, so the figures do not settle it. The notes say what is needed to measure them."
 	case c.roughlyProjected(best):
 		return "The projection's range is too wide to compare sizes by. Run it again with more --rows, and with any grant that the notes name."
-	case open == nil:
+	case len(chosen.open) == 0:
 		return ""
+	}
+	open, needs := chosen.open[0].run, chosen.open[0].needs
+	switch {
 	case !open.Rates.Repeated() || !best.Rates.Repeated():
 		return "Timings were taken once, so they decided nothing. Run it again with --repeat 5."
 	case !c.timedApart(open, best):
 		return fmt.Sprintf("These timings include the client's own work, so they cannot show whether %s is faster in the server. Run it again with --repeat 5.", open.Key)
 	}
 	// The interval narrows with the square root of the repetitions.
-	ratio, repeats := speed(open, best), float64(len(best.Rates))
-	tooWide := math.Log(ratio.High/ratio.Value) / math.Log(chosen.needs/ratio.Value)
-	if ratio.Value > chosen.needs {
+	ratio, repeats := c.speed(open, best), float64(len(best.Rates))
+	tooWide := math.Log(ratio.High/ratio.Value) / math.Log(needs/ratio.Value)
+	if ratio.Value > needs {
 		tooWide *= 2 // a win takes the wider interval of surely
 	}
 	const mostRepeats = 30
 	return fmt.Sprintf("The timings are too noisy: %s ran at %s the speed of %s, and to win it must be well clear of %s. "+
 		"To settle that, run it again on a quiet machine with --keys %s,%s --repeat %.0f.",
-		open.Key, interval(ratio), best.Key, report.Times(chosen.needs), best.Key, open.Key,
+		open.Key, interval(ratio), best.Key, report.Times(needs), best.Key, open.Key,
 		max(min(math.Ceil(repeats*tooWide*tooWide), mostRepeats), min(2*repeats, 100)))
 }
 

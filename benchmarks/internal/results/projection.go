@@ -19,6 +19,12 @@ type Projection struct {
 	Method     string           `json:"method"`
 }
 
+// Add appends an index that was not part of the model.
+func (p *Projection) Add(name string, bytes int64) {
+	p.Indexes = append(p.Indexes, ProjectedIndex{Name: name, Bytes: &bytes, BytesLow: &bytes, BytesHigh: &bytes})
+	p.TotalBytes, p.TotalBytesLow, p.TotalBytesHigh = p.TotalBytes+bytes, p.TotalBytesLow+bytes, p.TotalBytesHigh+bytes
+}
+
 // A ProjectedIndex is one index's share of a Projection.
 type ProjectedIndex struct {
 	Name      string `json:"name"`

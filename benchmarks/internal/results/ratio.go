@@ -5,23 +5,28 @@ import "math"
 // TieMargin is the factor within which two timings count as the same.
 const TieMargin = 1.15
 
-// A Ratio compares two timings. Low and High bound its 90% confidence interval,
-// so each bound alone holds with 95%. They are 0 and +Inf unless both timings
-// were repeated.
+// A Ratio compares two timings. Low and High bound its confidence interval, and
+// each alone holds with 95%. They are 0 and +Inf unless both timings were repeated.
 type Ratio struct{ Value, Low, High float64 }
 
 // Over returns the ratio of two timings' geometric means, with the interval of
-// Student's t on their logarithms.
-func (s Samples) Over(other Samples) Ratio {
-	mean, squares := s.logMoments()
-	otherMean, otherSquares := other.logMoments()
+// Student's t on their logarithms. A machine's speed drifts, so only the
+// repetitions that both took part in count.
+func (s Samples) Over(other Samples) Ratio { return s.OverInLooks(other, 1) }
+
+// OverInLooks is Over for timings that are judged up to that many times as they
+// come in. Each look is one more chance to be wrong, so the looks share the 5%.
+// A bound then holds with 95% at whichever look the run stops.
+func (s Samples) OverInLooks(other Samples, looks int) Ratio {
+	n := min(len(s), len(other))
+	mean, squares := s[:n].logMoments()
+	otherMean, otherSquares := other[:n].logMoments()
 	r := Ratio{Value: math.Exp(mean - otherMean), High: math.Inf(1)}
-	if !s.Repeated() || !other.Repeated() || math.IsNaN(squares+otherSquares) {
+	if n < 2 || math.IsNaN(squares+otherSquares) {
 		return r
 	}
-	n, m := len(s), len(other)
-	variance := (squares + otherSquares) / float64(n+m-2)
-	factor := math.Exp(student(n+m-2) * math.Sqrt(variance/float64(n)+variance/float64(m)))
+	variance := (squares + otherSquares) / float64(2*n-2)
+	factor := math.Exp(student(2*n-2, 0.05/float64(max(looks, 1))) * math.Sqrt(2*variance/float64(n)))
 	r.Low, r.High = r.Value/factor, r.Value*factor
 	return r
 }
@@ -38,13 +43,23 @@ func (s Samples) logMoments() (mean, squares float64) {
 	return mean, squares
 }
 
-// student returns the 95th percentile of Student's t, for at least two degrees of freedom.
-func student(degrees int) float64 {
-	table := []float64{2: 2.920, 2.353, 2.132, 2.015, 1.943, 1.895, 1.860, 1.833, 1.812}
-	if degrees < len(table) {
-		return table[degrees]
+// student returns the value that Student's t exceeds with the given chance, for
+// an even number of degrees of freedom. The distribution is then a finite series
+// in x = t / sqrt(degrees + t²), and bisection inverts it.
+func student(degrees int, chance float64) float64 {
+	low, high := 0.0, 1.0
+	for range 40 {
+		x, sum, term := (low+high)/2, 0.0, 1.0
+		for k := 2.0; k <= float64(degrees); k += 2 {
+			sum, term = sum+term, term*(1-x*x)*(k-1)/k
+		}
+		if (1-x*sum)/2 > chance {
+			low = x
+		} else {
+			high = x
+		}
 	}
-	return 1.645 + 1.66/float64(degrees) // within 0.005 of the true value
+	return low * math.Sqrt(float64(degrees)/(1-low*low))
 }
 
 // Tie reports whether the whole interval lies close to 1.

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 )
@@ -39,5 +40,22 @@ func TestNineIntervalsInTenHoldTheTrueRatio(t *testing.T) {
 		if held < 1750 || held > 1850 {
 			t.Errorf("with %d repetitions, %d intervals of 2,000 hold it", n, held)
 		}
+	}
+}
+
+func TestStudentAgreesWithThePrintedTables(t *testing.T) {
+	for _, c := range []struct {
+		degrees      int
+		chance, want float64
+	}{{2, 0.05, 2.920}, {4, 0.05, 2.132}, {10, 0.05, 1.812}, {4, 0.01, 3.747}, {60, 0.01, 2.390}} {
+		if got := student(c.degrees, c.chance); math.Abs(got-c.want) > 0.001 {
+			t.Errorf("%+v: got %.4f", c, got)
+		}
+	}
+}
+
+func TestOnlySharedRepetitionsAreCompared(t *testing.T) {
+	if r := (Samples{100, 101, 102, 50, 50, 50}).Over(Samples{100, 101, 102}); !r.Tie() {
+		t.Errorf("a machine that slowed down later gives %+v", r)
 	}
 }

@@ -33,7 +33,9 @@ type Server struct {
 	Settings   map[string]string `json:"settings"`
 	Lock       *Lock             `json:"autoinc_lock,omitempty"`
 	Like       *Like             `json:"like,omitempty"`
-	Verdict    *Verdict          `json:"verdict,omitempty"`
+	// Looks is how often the run could have judged its timings and stopped. 0 is once.
+	Looks   int      `json:"looks,omitempty"`
+	Verdict *Verdict `json:"verdict,omitempty"`
 	Evidence
 }
 
@@ -122,6 +124,16 @@ type Storage struct {
 	Indexes    []Index `json:"indexes"`
 }
 
+// Add appends an index whose Bytes are known, and counts it in the totals.
+func (s *Storage) Add(index Index) {
+	s.Indexes = append(s.Indexes, index)
+	for _, total := range []**int64{&s.TotalBytes, &s.DiskBytes} {
+		if *total != nil {
+			*total = new(**total + *index.Bytes)
+		}
+	}
+}
+
 // Index returns the index on a column, with null figures if there is none.
 func (s Storage) Index(column string) Index {
 	if i := slices.IndexFunc(s.Indexes, func(x Index) bool { return x.Column == column }); i >= 0 {
@@ -138,7 +150,7 @@ func (s Storage) Primary() Index {
 	return Index{}
 }
 
-// An Index is one B-tree.
+// An Index is one index of a table.
 type Index struct {
 	Name          string   `json:"name"` // as the engine knows it
 	Column        string   `json:"column"`
@@ -150,6 +162,8 @@ type Index struct {
 	Fill          *float64 `json:"fill"`
 	Bytes         *int64   `json:"bytes"`
 	Pages         *int64   `json:"pages,omitempty"` // allocated; SQLite's stand-in for splits
+	// Scaled says that the index was not built, and Bytes is scaled from that of the user's table.
+	Scaled bool `json:"scaled,omitempty"`
 }
 
 // Reads holds the mean time of one query, for each repetition.

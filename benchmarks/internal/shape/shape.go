@@ -6,6 +6,7 @@ package shape
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -15,7 +16,10 @@ type Table struct {
 	// Copied says that the shape was taken from a user's table.
 	Copied  bool
 	Columns []Column
-	Indexes []Index // all but the primary key
+	// Composite has the parts of a primary key of several columns, one of which
+	// has the role Key. It is nil if that column is the whole key.
+	Composite []schema.IndexPart
+	Indexes   []Index // all but the primary key
 }
 
 // A Column is the shape of one column.
@@ -37,7 +41,7 @@ type Role int
 // The roles of a column.
 const (
 	Data      Role = iota
-	Key            // the primary key
+	Key            // the primary key, or the part of it that numbers the rows
 	Reference      // holds the key of a recent row of the same table
 )
 
@@ -63,7 +67,7 @@ const (
 	Counting               // each run counts up from the start: a line's number in an order
 )
 
-// An Index is a secondary B-tree index.
+// An Index is a B-tree index.
 type Index struct {
 	Name    string
 	Parts   []schema.IndexPart
@@ -103,16 +107,39 @@ func (t Table) Column(name string) *Column {
 	return nil
 }
 
-// Key returns the primary key's column.
+// Key returns the column that holds each kind of key in turn.
 func (t Table) Key() Column {
 	return t.Columns[slices.IndexFunc(t.Columns, func(c Column) bool { return c.Role == Key })]
 }
 
+// Primary returns the primary key's index.
+func (t Table) Primary() Index {
+	if t.Composite != nil {
+		return Index{Parts: t.Composite, Unique: true}
+	}
+	return Index{Parts: []schema.IndexPart{{Column: t.Key().Name}}, Unique: true}
+}
+
+// AllIndexes returns the primary key's index, and then the others.
+func (t Table) AllIndexes() []Index { return append([]Index{t.Primary()}, t.Indexes...) }
+
+// Columns lists what the index is sorted by, for a reader.
+func (index Index) Columns() string {
+	var columns []string
+	for _, part := range index.Parts {
+		columns = append(columns, part.Column+part.Expression)
+	}
+	return strings.Join(columns, ", ")
+}
+
+// Has reports whether the index is sorted by the column.
+func (index Index) Has(column string) bool {
+	return slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Column == column })
+}
+
 // Indexed reports whether any index is sorted by the column.
 func (t Table) Indexed(column string) bool {
-	return slices.ContainsFunc(t.Indexes, func(index Index) bool {
-		return slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Column == column })
-	})
+	return Index{Parts: t.Composite}.Has(column) || slices.ContainsFunc(t.Indexes, func(index Index) bool { return index.Has(column) })
 }
 
 // Share returns the share of the rows that an index holds.
@@ -159,7 +186,7 @@ const fewestValues = 8
 func (t Table) Reduced(factor float64) Table {
 	model := t
 	model.Columns = slices.Clone(t.Columns)
-	for _, index := range t.Indexes {
+	for _, index := range append([]Index{{Parts: t.Composite}}, t.Indexes...) {
 		remaining := factor
 		for _, part := range index.Parts {
 			c := t.Column(part.Column)

@@ -26,7 +26,7 @@ func openCopy(ctx context.Context, server *probe.Server, t probe.Table, p Plan) 
 	c := &copier{engine: server.Engine}
 	for position, column := range t.Shape.Columns {
 		// The server makes an auto-increment key, unless that would leave an INSERT with no column.
-		if column.Role != shape.Key || t.Key != probe.AutoIncrement || len(t.Shape.Columns) == 1 {
+		if column.Role != shape.Key || !t.Numbered || len(t.Shape.Columns) == 1 {
 			c.columns, c.makers = append(c.columns, column), append(c.makers, t.Shape.Maker(position, t.Rows, p.Seed))
 		}
 	}
