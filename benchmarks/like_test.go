@@ -117,7 +117,7 @@ func TestLikeTellsTodaysKey(t *testing.T) {
 	address := testdb.SQLite.DSN(t)
 	db := testdb.Connect(t, address)
 	for i, c := range []struct{ columns, row, want string }{
-		{"id bigint PRIMARY KEY", "1 << 60", "snowflake"},
+		{"id bigint PRIMARY KEY", "(400000000123 << 22) + (5 << 12)", "snowflake"},
 		{"id blob PRIMARY KEY", "x'0190a6f2c1d27b3e8f00112233445566'", "uuidv7"},
 		{"id text PRIMARY KEY", "'9b2f1c1e-52aa-4c0e-8f00-112233445566'", "uuidv4-text"},
 		{"id text PRIMARY KEY", "'sixteen letters!'", ""},
