@@ -9,6 +9,7 @@ package engine
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 )
 
@@ -43,12 +44,10 @@ type Engine struct {
 	numbered    bool   // placeholders are $1, $2, …
 	insertIfNew string // the format of an INSERT that skips a duplicate
 	returning   bool   // a write can yield rows
-	autocommit  string // a condition: this session commits each statement; empty where all do
-	endChain    string // ends a transaction that the application's last COMMIT opened
-	neverChains string // a condition: on this session, COMMIT opens no transaction
 
-	noTransaction string // a condition: this session has none open; empty where SQL cannot tell
-	endAbandoned  string // undoes a transaction that came back to the pool still open
+	// commits reports whether the session's next statement commits by itself. It
+	// normally takes one round trip, and leaves an open transaction as it was.
+	commits func(context.Context, *sql.Conn) (bool, error)
 
 	incarnation incarnationSQL
 

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"time"
 )
@@ -9,8 +11,10 @@ import (
 var MariaDB = func() *Engine {
 	e := *MySQL
 	e.ID, e.Title = "mariadb", "MariaDB"
-	// A Galera member that has lost touch with the others refuses even ROLLBACK.
-	e.noTransaction = "@@in_transaction = 0"
+	e.commits = func(ctx context.Context, conn *sql.Conn) (commits bool, err error) {
+		err = conn.QueryRowContext(ctx, "SELECT @@autocommit = 1 AND @@in_transaction = 0").Scan(&commits)
+		return commits, err
+	}
 	e.incarnation = mysqlIncarnation("information_schema.global_status", "@@server_id",
 		"(SELECT VARIABLE_VALUE FROM information_schema.global_status WHERE VARIABLE_NAME = 'wsrep_cluster_state_uuid')")
 	e.readOnly.settings = func(limit time.Duration) []Setting {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -27,11 +29,7 @@ var MySQL = &Engine{
 	// When an insert is rolled back, InnoDB turns the locks of all who waited for
 	// that row into gap locks, and they deadlock. So they wait for another row.
 	SeriesGate: "INSERT INTO keywright_series_gates VALUES (?) ON DUPLICATE KEY UPDATE gate = gate",
-	autocommit: "@@autocommit = 1",
-	// Under completion_type=CHAIN, a connection returns to the pool inside a transaction.
-	endChain:     "COMMIT AND NO CHAIN NO RELEASE",
-	neverChains:  "@@completion_type = 'NO_CHAIN'",
-	endAbandoned: mysqlRollback,
+	commits:    mysqlCommits,
 	incarnation: mysqlIncarnation("performance_schema.global_status", "@@server_uuid",
 		"(SELECT VARIABLE_VALUE FROM performance_schema.global_variables WHERE VARIABLE_NAME = 'group_replication_group_name')"),
 
@@ -51,6 +49,17 @@ var MySQL = &Engine{
 		grace: serverGrace,
 	},
 	advise: mysqlModify,
+}
+
+// mysqlCommits sets the next transaction's isolation level to what it is anyway,
+// since MySQL has no variable that shows a transaction. That fails inside one,
+// and the NULL makes it fail without autocommit too.
+func mysqlCommits(ctx context.Context, conn *sql.Conn) (bool, error) {
+	_, err := conn.ExecContext(ctx, "SET @@transaction_isolation = IF(@@autocommit, @@SESSION.transaction_isolation, NULL)")
+	if code := Code(err); code == "1568" || code == "1231" {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // MySQLSetting returns the setting of one of the variables of MySQL or MariaDB.

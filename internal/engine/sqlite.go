@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ var SQLite = &Engine{
 	Unlock:      "COMMIT",
 	returning:   true,
 	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
+	commits:     sqliteCommits,
 	Upserts:     Upserts{Fail: "json_extract('0', '%s' || ?)"}, // no such path
 	Following:   sqliteFollowing,
 
@@ -31,6 +33,16 @@ var SQLite = &Engine{
 		end:   "ROLLBACK",
 	},
 	advise: sqliteRebuild,
+}
+
+// sqliteCommits opens an empty transaction, which takes no lock and fails inside
+// another. It cannot be cancelled, or it might leave that open.
+func sqliteCommits(ctx context.Context, conn *sql.Conn) (bool, error) {
+	_, err := conn.ExecContext(context.WithoutCancel(ctx), "BEGIN DEFERRED; COMMIT")
+	if err != nil && strings.Contains(err.Error(), "within a transaction") {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func sqliteRebuild(_ context.Context, e *Engine, _ Querier, c Change) string {

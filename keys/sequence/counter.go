@@ -23,9 +23,8 @@ type counter struct {
 	config Config
 	name   []byte
 
-	// A reservation is normally the one statement raise. It picks no row if
-	// anything needs a closer look, and raiseChecked follows that look.
-	raise, raiseChecked engine.Counter
+	// A reservation is normally this one statement. It picks no row if anything needs a closer look.
+	raise engine.Counter
 
 	seen    int64 // the highest bound that this process knows to be committed
 	history history
@@ -40,8 +39,7 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 	where := "name = ? AND stride = ? AND remainder = ? AND reserved BETWEEN ? AND ? AND " + e.OnIncarnation()
 	c := &counter{
 		db: db, engine: e, config: config, name: []byte(config.Name),
-		raise:        e.Raise("keywright_sequences", "reserved", where+" AND "+e.SurelyCommits()),
-		raiseChecked: e.Raise("keywright_sequences", "reserved", where),
+		raise: e.Raise("keywright_sequences", "reserved", where),
 	}
 	err = pool.Borrow(ctx, e, db, func(conn *sql.Conn) error {
 		if _, err := c.check(ctx, conn); err != nil {
@@ -59,14 +57,14 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 
 // reserve returns n numbers, or fewer if they are the last.
 func (c *counter) reserve(ctx context.Context, n int64) (s span, err error) {
-	err = pool.Use(ctx, c.db, func(conn *sql.Conn) (err error) {
+	err = pool.Borrow(ctx, c.engine, c.db, func(conn *sql.Conn) (err error) {
 		s, err = c.reserveOn(ctx, conn, min(n, math.MaxInt64/c.config.Stride))
 		return err
 	})
 	switch {
 	case err == nil, errors.Is(err, ErrRewound), errors.Is(err, ErrMismatch), errors.Is(err, ErrExhausted):
 		return s, err
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !errors.Is(err, engine.ErrUncommitted):
 		return s, c.tooSlow()
 	}
 	return s, fmt.Errorf("%w: the sequence %.64q: %w", keys.ErrUnavailable, c.name, err)
@@ -80,12 +78,11 @@ var errNeverRaised = errors.New("its row can be read, but the UPDATE changes not
 
 func (c *counter) reserveOn(ctx context.Context, conn *sql.Conn, n int64) (span, error) {
 	stride, offset := c.config.Stride, c.config.Offset
-	raise := c.raise
 	for range maxLooks {
 		step := n * stride
 		var bound int64
 		err := engine.Retry(ctx, func() (err error) {
-			bound, err = raise.Run(ctx, conn, step, c.name, stride, offset, c.seen, math.MaxInt64-step, c.history.incarnation)
+			bound, err = c.raise.Run(ctx, conn, step, c.name, stride, offset, c.seen, math.MaxInt64-step, c.history.incarnation)
 			return err
 		})
 		if err == nil {
@@ -97,9 +94,6 @@ func (c *counter) reserveOn(ctx context.Context, conn *sql.Conn, n int64) (span,
 			return span{}, err
 		}
 
-		if err := c.engine.EnsureCommits(ctx, conn); err != nil {
-			return span{}, err
-		}
 		reserved, err := c.check(ctx, conn)
 		if err != nil {
 			return span{}, err
@@ -107,7 +101,6 @@ func (c *counter) reserveOn(ctx context.Context, conn *sql.Conn, n int64) (span,
 		if n = min(n, (math.MaxInt64-reserved)/stride); n == 0 {
 			return span{}, fmt.Errorf("%w: %.64q has reached %d and does not wrap", ErrExhausted, c.name, reserved)
 		}
-		raise = c.raiseChecked
 	}
 	return span{}, errNeverRaised
 }

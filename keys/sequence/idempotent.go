@@ -11,6 +11,7 @@ import (
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/pool"
 )
 
 // IdempotentConfig configures [NewIdempotent]. Only Name is required.
@@ -93,18 +94,8 @@ func (r *Idempotent[K]) claim(ctx context.Context, request string, key K) (won b
 	return won, err
 }
 
-// onConnection runs f where each statement commits by itself. It waits for the
-// pool like any other caller, since it works for one request only.
 func (r *Idempotent[K]) onConnection(ctx context.Context, f func(*sql.Conn) error) error {
-	conn, err := r.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	if err := r.engine.EnsureCommits(ctx, conn); err != nil {
-		return err
-	}
-	return f(conn)
+	return pool.BorrowInTurn(ctx, r.engine, r.db, f)
 }
 
 // readRow reads the one value that a query yields.

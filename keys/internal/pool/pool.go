@@ -1,8 +1,6 @@
-// Package pool borrows a connection from the application's pool ahead of the
-// application's own callers.
-//
-// Renewing a lease needs a connection, and every caller needs the lease. So a
-// renewal that queued like any other caller could starve them all.
+// Package pool borrows connections from the application's pool, for statements
+// that must be committed before anything is handed out. Leases and sequences
+// write through it alone.
 package pool
 
 import (
@@ -10,148 +8,67 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/keywright/keywright/internal/engine"
 )
 
-// ErrFull means that no connection came free.
-var ErrFull = errors.New("every connection of the pool is in use; commit sooner, raise SetMaxOpenConns, or give Keywright a small pool of its own")
+// attempts is how many dead or read-only connections are tried, as database/sql does with dead ones.
+const attempts = 3
 
-const (
-	// database/sql gives a freed connection to a random waiter. So while the
-	// pool is full, the borrower multiplies its places in the queue.
-	growEvery  = 10 * time.Millisecond
-	growth     = 4
-	mostPlaces = 4096 // shared among the borrowers that are waiting
-
-	// starvedAfter is how long a full pool may last before the observer is told.
-	starvedAfter = 250 * time.Millisecond
-
-	// attempts is how many dead connections are tried, as in database/sql itself.
-	attempts = 3
-)
-
-// waiting counts the borrowers that are in a queue, in the whole process.
-var waiting atomic.Int64
-
-type observerKey struct{}
-
-// WithObserver returns a context under which [Use] calls observe(true) once it
-// has waited long on a full pool, and observe(false) when that wait ends.
-func WithObserver(ctx context.Context, observe func(starved bool)) context.Context {
-	return context.WithValue(ctx, observerKey{}, observe)
+// Borrow runs f on a connection where each statement commits by itself and reads
+// what is committed. It goes ahead of others who wait for the pool. It runs f
+// again on another connection if that one was dead or read-only.
+func Borrow(ctx context.Context, e *engine.Engine, db *sql.DB, f func(*sql.Conn) error) error {
+	return use(ctx, e, db, func(ctx context.Context) (*sql.Conn, error) { return takeFirst(ctx, db) }, f)
 }
 
-// Use runs f on one connection. It runs f again on another if the driver
-// reports that the connection was dead.
-func Use(ctx context.Context, db *sql.DB, f func(*sql.Conn) error) (err error) {
+// BorrowInTurn is [Borrow] for work that serves one caller only. It waits for the pool like any other.
+func BorrowInTurn(ctx context.Context, e *engine.Engine, db *sql.DB, f func(*sql.Conn) error) error {
+	return use(ctx, e, db, db.Conn, f)
+}
+
+// A taker takes a connection from the pool.
+type taker func(context.Context) (*sql.Conn, error)
+
+func use(ctx context.Context, e *engine.Engine, db *sql.DB, take taker, f func(*sql.Conn) error) (err error) {
 	for range attempts {
 		var conn *sql.Conn
-		if conn, err = borrow(ctx, db); err != nil {
-			return err
+		if conn, err = takeCommitting(ctx, e, db, take); err == nil {
+			err = f(conn)
+			if engine.ReadOnly(err) {
+				// A demoted primary keeps its connections, and only a new one reaches its successor.
+				_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+			}
+			_ = conn.Close() // fails only if it is closed already
 		}
-		err = f(conn)
-		_ = conn.Close() // fails only if the driver has closed it already
-		if !errors.Is(err, driver.ErrBadConn) {
+		if !errors.Is(err, driver.ErrBadConn) && !engine.ReadOnly(err) {
 			break
 		}
 	}
 	return err
 }
 
-// Borrow is [Use] on a connection where each statement commits by itself and
-// reads what is committed.
-func Borrow(ctx context.Context, e *engine.Engine, db *sql.DB, f func(*sql.Conn) error) error {
-	return Use(ctx, db, func(conn *sql.Conn) error {
-		if err := e.EnsureCommits(ctx, conn); err != nil {
-			return err
-		}
-		return f(conn)
-	})
-}
-
-func borrow(ctx context.Context, db *sql.DB) (*sql.Conn, error) {
-	if db.Stats().MaxOpenConnections == 0 {
-		return db.Conn(ctx) // a pool without a limit has no queue
-	}
-	q := newQueue(ctx, db)
-	defer q.leave()
-	waiting.Add(1)
-	defer waiting.Add(-1)
-	q.growTo(1)
-
-	observe, _ := ctx.Value(observerKey{}).(func(bool))
-	starved := false
-	start := time.Now()
-	ticker := time.NewTicker(growEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case a := <-q.answers:
-			if starved {
-				observe(false)
-			}
-			if a.err != nil && ctx.Err() != nil && isFull(db) {
-				return nil, fmt.Errorf("%w: %w", ErrFull, a.err)
-			}
-			return a.conn, a.err
-		case <-ticker.C:
-		}
-		if !isFull(db) {
-			continue // the server is slow to accept, and more requests would not help
-		}
-		q.growTo(min(q.places*growth, mostPlaces/int(waiting.Load())))
-		if observe != nil && !starved && time.Since(start) >= starvedAfter {
-			starved = true
-			observe(true)
-		}
-	}
-}
-
-func isFull(db *sql.DB) bool {
+// takeCommitting passes over connections whose statements would not commit. It
+// holds on to them meanwhile, or the pool would offer the same one again.
+func takeCommitting(ctx context.Context, e *engine.Engine, db *sql.DB, take taker) (*sql.Conn, error) {
 	stats := db.Stats()
-	return stats.InUse >= stats.MaxOpenConnections
-}
-
-// A queue is one borrower's places in the pool's queue. The first place that is
-// served wins, and the others give back whatever they get.
-type queue struct {
-	db      *sql.DB
-	ctx     context.Context
-	leave   context.CancelFunc
-	places  int
-	first   sync.Once
-	answers chan answer
-}
-
-type answer struct {
-	conn *sql.Conn
-	err  error
-}
-
-func newQueue(ctx context.Context, db *sql.DB) *queue {
-	ctx, leave := context.WithCancel(ctx)
-	return &queue{db: db, ctx: ctx, leave: leave, answers: make(chan answer, 1)}
-}
-
-func (q *queue) growTo(places int) {
-	for ; q.places < places; q.places++ {
-		go q.wait()
+	tries := stats.OpenConnections + 1 // if a new connection is unfit too, all are
+	if stats.MaxOpenConnections > 0 {
+		tries = min(tries, stats.MaxOpenConnections)
 	}
-}
-
-func (q *queue) wait() {
-	conn, err := q.db.Conn(q.ctx)
-	won := false
-	q.first.Do(func() {
-		won = true
-		q.answers <- answer{conn, err}
-	})
-	if !won && err == nil {
-		_ = conn.Close()
+	var unfit error
+	for range tries {
+		conn, err := take(ctx)
+		if err != nil {
+			return nil, errors.Join(unfit, err)
+		}
+		if unfit = e.EnsureCommits(ctx, conn); unfit == nil {
+			return conn, nil
+		}
+		defer conn.Close()
+		if !errors.Is(unfit, engine.ErrUncommitted) {
+			break
+		}
 	}
+	return nil, unfit
 }

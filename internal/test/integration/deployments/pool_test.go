@@ -121,47 +121,6 @@ func TestNothingIsHandedOutInsideAChainedTransaction(t *testing.T) {
 	})
 }
 
-// A member of a Galera cluster that has lost touch with the others refuses ROLLBACK
-// too. database/sql then returns the connection to the pool with its transaction open.
-func TestNothingIsHandedOutInsideAnAbandonedTransaction(t *testing.T) {
-	t.Parallel()
-	address := testdb.MariaDB.DSN(t)
-	migrated(t, address)
-	db := testdb.Connect(t, address)
-	db.SetMaxOpenConns(1)
-	testdb.Exec(t, db, "CREATE TABLE half_done (id int PRIMARY KEY)")
-	requests, err := sequence.NewIdempotent(t.Context(), db, keys.UUIDv7(), sequence.IdempotentConfig{Name: "r"})
-	must(t, err)
-	abandoned := func(work func()) {
-		testdb.Exec(t, db, "BEGIN", "INSERT INTO half_done VALUES (1)")
-		work()
-		testdb.Exec(t, db, "ROLLBACK")
-	}
-	numbers, nodes, requestKeys := ledger[int64]{}, ledger[int]{}, map[string]bool{}
-	for range 2 {
-		tickets, r := open(t, db, sequence.Config{Name: "t"}), registry(t, db, sqlregistry.Config{})
-		abandoned(func() { numbers.draw(t, tickets, 2) })
-		abandoned(func() {
-			l, err := r.Acquire(t.Context(), keys.Claim{Now: time.Now(), Until: time.Now(), Window: time.Hour})
-			must(t, err)
-			nodes.add(t, l.Node)
-		})
-		abandoned(func() {
-			key, err := requests.Key(t.Context(), "request")
-			must(t, err)
-			requestKeys[key.String()] = true
-		})
-	}
-	if len(requestKeys) != 1 {
-		t.Errorf("one request got the keys %v", requestKeys)
-	}
-	var committed int
-	must(t, db.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM half_done").Scan(&committed))
-	if committed > 0 {
-		t.Error("the abandoned transaction was committed")
-	}
-}
-
 func TestMissingTablesAreErrNotMigrated(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {

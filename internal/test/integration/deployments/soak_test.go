@@ -15,7 +15,7 @@ import (
 	"github.com/keywright/keywright/sqltypes"
 )
 
-var long = flag.Bool("long", false, "run the soaks of a full pool, which take three minutes")
+var long = flag.Bool("long", false, "run the tests that take minutes")
 
 type order struct{ ID sqltypes.Snowflake }
 

@@ -2,6 +2,7 @@ package sequences_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -142,7 +143,16 @@ func TestEightProcessesWithKillsAndARestart(t *testing.T) {
 type relay struct {
 	address     string
 	loseReplies atomic.Bool
+	loseUpdate  atomic.Bool // sets loseReplies when an UPDATE passes
 	stop        context.CancelFunc
+}
+
+// Write is shown each request before the server is.
+func (r *relay) Write(request []byte) (int, error) {
+	if r.loseUpdate.Load() && bytes.Contains(request, []byte("UPDATE")) {
+		r.loseReplies.Store(true)
+	}
+	return len(request), nil
 }
 
 func startRelay(t *testing.T, address string) *relay {
@@ -163,7 +173,7 @@ func startRelay(t *testing.T, address string) *relay {
 			return
 		}
 		context.AfterFunc(ctx, func() { _ = server.Close() })
-		go func() { _, _ = io.Copy(server, client) }()
+		go func() { _, _ = io.Copy(server, io.TeeReader(client, r)) }()
 		for reply := make([]byte, 4096); ; {
 			n, err := server.Read(reply)
 			if err != nil {
@@ -186,15 +196,15 @@ func startRelay(t *testing.T, address string) *relay {
 // the number that it reserved must go to nobody.
 func TestALostReplySkipsANumberAndHoldsNoLock(t *testing.T) {
 	oneMessage := []testdb.Engine{
-		testdb.MySQL.With("mysql", "interpolateParams=true"),
-		testdb.MariaDB.With("mariadb", "interpolateParams=true"),
+		testdb.MySQL.With("mysql", "interpolateParams=true&sslmode=disable"),
+		testdb.MariaDB.With("mariadb", "interpolateParams=true&sslmode=disable"),
 	}
 	testdb.Each(t, oneMessage, func(t *testing.T, e testdb.Engine) {
 		address := e.DSN(t)
 		db, r := migrated(t, address), startRelay(t, address)
 		direct, cutOff := open(t, db, sequence.Config{Name: "t"}), open(t, testdb.Connect(t, r.address), sequence.Config{Name: "t"})
 		wantNumbers(t, take(t, cutOff, 1), 1)
-		r.loseReplies.Store(true)
+		r.loseUpdate.Store(true)
 		result := make(chan error)
 		go func() {
 			_, err := cutOff.Next(t.Context())
