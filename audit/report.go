@@ -23,12 +23,12 @@ type Report struct {
 	// BaselineAt is when the baseline was taken, if there was one.
 	BaselineAt *time.Time `json:"baseline_at"`
 
-	// Tables is the inventory of keys, sorted by schema and name.
-	Tables []Table `json:"tables"`
 	// Findings has the worst first.
 	Findings []Finding `json:"findings"`
 	// NotChecked lists what the audit could not see. It may hide faults.
 	NotChecked []NotChecked `json:"not_checked"`
+	// Tables is the inventory of keys, sorted by schema and name.
+	Tables []Table `json:"tables"`
 }
 
 // A Table describes one table's primary key.

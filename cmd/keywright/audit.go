@@ -33,6 +33,7 @@ type auditOptions struct {
 	config           audit.Config
 	output           reportOutput
 	baseline, failOn string
+	verbose          bool
 }
 
 func newAuditCommand() *cobra.Command {
@@ -58,6 +59,7 @@ keys of a table. It exits 0, or 1 if it could not run, or 2 if a finding reaches
 	flags.StringArrayVar(&o.config.Ignore, "ignore", nil, "leave out the findings of `rule[:table]`; may be repeated")
 	flags.DurationVar(&o.config.Timeout, "timeout", 5*time.Second, "give up on a table whose statement takes longer")
 	flags.StringVar(&o.output.format, "format", "table", "what to print: "+strings.Join(auditformat.Formats(), ", "))
+	flags.BoolVar(&o.verbose, "verbose", false, "print every finding and key, however many there are")
 	flags.StringVar(&o.output.file, "report", "", "also write an HTML page to this `file`")
 	flags.StringVar(&o.baseline, "baseline", "", "an earlier --format json `file`, for rates, dates and --fail-on new")
 	flags.StringVar(&o.failOn, "fail-on", "error", "which findings give exit status 2: "+strings.Join(failOnValues, ", "))
@@ -80,7 +82,7 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 
-	err = o.output.write(cmd, func(w io.Writer, format string) error { return auditformat.Write(w, report, format) })
+	err = o.output.write(cmd, func(w io.Writer, format string) error { return auditformat.Write(w, report, format, o.verbose) })
 	if err != nil {
 		return err
 	}

@@ -113,7 +113,7 @@ func TestAuditKeepsNamesAsText(t *testing.T) {
 			t.Errorf("%s lacks %q:\n%s", format, want, out)
 		}
 	}
-	if page, err := os.ReadFile("page.html"); err != nil || !strings.Contains(string(page), "no-primary-key on &lt;b&gt;") {
+	if page, err := os.ReadFile("page.html"); err != nil || !strings.Contains(string(page), `<span class="name">&lt;b&gt;`) {
 		t.Errorf("the page is %s (%v)", page, err)
 	}
 }
@@ -135,6 +135,19 @@ func TestAuditJSONKeepsItsFields(t *testing.T) {
 			if fields[name] == nil {
 				t.Errorf("there is no %s in %s", name, out)
 			}
+		}
+	}
+}
+
+func TestAuditCutsALargeReportUnlessItIsVerbose(t *testing.T) {
+	var tables []string
+	for i := range 60 {
+		tables = append(tables, "CREATE TABLE t"+strings.Repeat("x", i)+" (line TEXT)")
+	}
+	address := auditable(t, "BEGIN; "+strings.Join(tables, "; ")+"; COMMIT")
+	for flags, want := range map[string]int{"": 6, "--verbose": 61} {
+		if out, _ := auditStatus(t, address, flags); strings.Count(out, "warning: no-primary-key") != want {
+			t.Errorf("%q does not spell out %d findings:\n%s", flags, want, out)
 		}
 	}
 }

@@ -9,6 +9,11 @@ import (
 //go:embed page.html page.css
 var files embed.FS
 
+// Style is the page's style sheet, for pages that are laid out elsewhere.
+//
+//go:embed page.css
+var Style string
+
 // WriteHTML writes the document as one page that needs no script and no other file.
 func (d Document) WriteHTML(w io.Writer) error {
 	page, err := template.New("page.html").

@@ -37,16 +37,14 @@ type Section struct {
 	Bars         []BarChart  // HTML only
 	Lines        []LineChart // HTML only
 	Table        Table
-	Items        []Item
+	Items        []Item // text forms only
 }
 
 // An Item is an entry that is too long for a table's row.
 type Item struct {
-	Tag    string // one word, such as a severity
-	Colour Colour
-	Title  string
-	Text   string
-	Code   string // shown as it is, with its line breaks, for copying
+	Title string
+	Text  string
+	Code  string // shown as it is, with its line breaks, for copying
 }
 
 // Details is reference material that stays folded until the reader opens it.

@@ -19,7 +19,7 @@ func TestTextStaysTextInEveryField(t *testing.T) {
 		Sections: []Section{{
 			Title: text, Intro: text, Bars: []BarChart{bars}, Lines: []LineChart{lines},
 			Table: Table{Header: []string{text}, Rows: [][]Cell{{{text, text}}}},
-			Items: []Item{{Tag: text, Title: text, Text: text, Code: "one\n" + text}},
+			Items: []Item{{Title: text, Text: text, Code: "one\n" + text}},
 		}},
 	}}}
 	for name, c := range map[string]struct {
@@ -39,6 +39,25 @@ func TestTextStaysTextInEveryField(t *testing.T) {
 			if strings.Contains(outsideCode, part) || !strings.Contains(outsideCode, "img src=x") {
 				t.Errorf("the %s has %q, or lost the text:\n%s", name, part, &out)
 			}
+		}
+	}
+}
+
+func TestMarkdownEscapesAllOfItsSyntax(t *testing.T) {
+	for text, want := range map[string]string{
+		"_x_ __y__ ~~z~~ *a*":         `\_x\_ \_\_y\_\_ \~\~z\~\~ \*a\*`,
+		"`c` [a](b) ![a](b) <b> &lt;": "\\`c\\` \\[a](b) !\\[a](b) &lt;b> &amp;lt;",
+		`$x$ @all #12 a\`:             `\$x\$ \@all \#12 a\\`,
+		"www.a.org http://a.org":      `www\.a.org http\://a.org`,
+		"    code":                    "code",
+		"- a":                         `\- a`,
+		"> a":                         `\> a`,
+		"12. a":                       `12\. a`,
+		"1) a":                        `1\) a`,
+		"1.5 order_items.é_1 (a-b)":   "1.5 order_items.é_1 (a-b)",
+	} {
+		if got := escapeMarkdown(text); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }

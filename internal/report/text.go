@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -31,13 +32,46 @@ var terminal = textStyle{
 
 var markdown = textStyle{
 	chapter: "## ", section: "### ", item: "#### ",
-	escape:    func(s string) string { return markdownEscaper.Replace(Printable(s)) },
+	escape:    escapeMarkdown,
 	paragraph: func(s string) string { return s },
 	code:      func(s string) string { return "\n" + indented(s) },
 	table:     table.Writer.RenderMarkdown, // which escapes | itself
 }
 
-var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<", "&lt;", "&", "&amp;")
+// escapeMarkdown escapes whatever could be more than text in GitHub's Markdown.
+// It leaves alone what cannot, as in order_items, so that the source stays readable.
+func escapeMarkdown(s string) string {
+	s = strings.TrimSpace(Printable(s)) // four spaces would start code
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	var out strings.Builder
+	for i, r := range s {
+		before, after := s[:i], s[i+1:] // for a character of one byte
+		special := false
+		switch r {
+		case '<':
+			out.WriteString("&lt;")
+			continue
+		case '&':
+			out.WriteString("&amp;")
+			continue
+		case '\\', '`', '*', '~', '[', '$', '#', '@':
+			special = true
+		case '_': // emphasis
+			special = !inWord(utf8.DecodeLastRuneInString(before)) || !inWord(utf8.DecodeRuneInString(after))
+		case '-', '+', '>', '=': // a list, a quote or a rule
+			special = i == 0
+		case ':': // an address that becomes a link
+			special = strings.HasPrefix(after, "//")
+		case '.', ')': // such an address, or a numbered list
+			special = strings.HasSuffix(before, "www") || (after == "" || after[0] == ' ') && i > 0 && strings.TrimLeft(before, "0123456789") == ""
+		}
+		if special {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
 
 // Printable replaces control characters, so that text cannot steer a terminal.
 func Printable(s string) string {
@@ -115,11 +149,7 @@ func (style textStyle) sectionBlocks(s Section) []string {
 		blocks = append(blocks, style.table(style.layOut(s.Table)))
 	}
 	for _, item := range s.Items {
-		title := item.Title
-		if item.Tag != "" {
-			title = item.Tag + ": " + title
-		}
-		block := strings.TrimSpace(style.item + style.escape(title) + "\n" + style.prose(item.Text))
+		block := strings.TrimSpace(style.item + style.escape(item.Title) + "\n" + style.prose(item.Text))
 		if item.Code != "" {
 			block += "\n" + style.code(item.Code)
 		}

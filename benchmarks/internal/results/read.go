@@ -25,6 +25,7 @@ func (f *File) complete() error {
 	for _, server := range f.Servers {
 		listed[server.Name] = true
 	}
+	bare := len(f.Servers) == 0
 	for i := range f.Runs {
 		run := &f.Runs[i]
 		if run.Engine == "" || run.Key == "" || run.Rows < 1 || run.Writers < 1 {
@@ -37,6 +38,9 @@ func (f *File) complete() error {
 		}
 		if run.Server == "" {
 			run.Server = run.Engine + " " + run.Version
+		}
+		if !listed[run.Server] && !bare {
+			return fmt.Errorf("run %d is on the server %.80q, which is not among the servers", i+1, run.Server)
 		}
 		if !listed[run.Server] {
 			listed[run.Server] = true

@@ -43,9 +43,10 @@ func TestReadNamesWhatIsWrong(t *testing.T) {
 		"{}":                                "no format_version",
 		`{"format_version": 2, "runs": 5}`:  "use a newer keywright",
 		`{"format_version": 1, "runs": []}`: "no runs",
-		strings.Replace(bare, "200000", `"200000"`, 1): "line 3: runs.rows cannot be a JSON string",
-		strings.Replace(bare, "200000", "0", 1):        "run 1 lacks",
-		strings.Replace(bare, "0.5", "50", 1):          "fill of 50",
+		strings.Replace(bare, "200000", `"200000"`, 1):                               "line 3: runs.rows cannot be a JSON string",
+		strings.Replace(bare, "200000", "0", 1):                                      "run 1 lacks",
+		strings.Replace(bare, `"runs"`, `"servers": [{"name": "other"}], "runs"`, 1): "not among the servers",
+		strings.Replace(bare, "0.5", "50", 1):                                        "fill of 50",
 	} {
 		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)

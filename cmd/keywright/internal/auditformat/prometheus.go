@@ -7,8 +7,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
-
-	"github.com/keywright/keywright/audit"
 )
 
 // A gauge sets the series that has these values in its labels.
@@ -59,11 +57,16 @@ func (r view) writePrometheus(w io.Writer) error {
 		if f.Used != nil {
 			used(*f.Used, f.Schema, f.Table, f.Column)
 		}
+		for _, m := range f.Family {
+			if m.Used != nil {
+				used(*m.Used, m.Schema, m.Table, m.Column)
+			}
+		}
 		if f.RunsOutAt != nil {
 			runsOut(float64(f.RunsOutAt.Unix()), f.Schema, f.Table, f.Column)
 		}
 	}
-	for _, severity := range []audit.Severity{audit.Error, audit.Warning, audit.Info} {
+	for _, severity := range severities {
 		findings(float64(r.countOf(severity)), string(severity))
 	}
 	notChecked(float64(len(r.NotChecked)))

@@ -10,23 +10,20 @@ import (
 	"github.com/keywright/keywright/audit"
 )
 
-// A view is a report that is being printed.
-type view struct{ *audit.Report }
-
 // Formats returns the formats that [Write] takes.
 func Formats() []string { return []string{"table", "json", "markdown", "prometheus", "html"} }
 
-// Write writes the report in one of the [Formats]. The HTML is one page that
-// needs no network.
-func Write(w io.Writer, result *audit.Report, format string) error {
-	r := view{result}
+// Write writes the report in one of the [Formats]. A large report is cut short
+// as a table or as Markdown, unless whole is true. The other formats hold all of it.
+func Write(w io.Writer, result *audit.Report, format string, whole bool) error {
+	r := newView(result)
 	switch format {
 	case "table":
-		return r.document(false).WriteText(w)
+		return r.document(whole).WriteText(w)
 	case "markdown":
-		return r.document(false).WriteMarkdown(w)
+		return r.document(whole).WriteMarkdown(w)
 	case "html":
-		return r.document(true).WriteHTML(w)
+		return r.writePage(w)
 	case "prometheus":
 		return r.writePrometheus(w)
 	case "json":
