@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/keywright/keywright/gormplugin/internal/check"
 	"github.com/keywright/keywright/internal/gormkey"
 )
 
@@ -22,6 +23,9 @@ func (p *Plugin) assign(db *gorm.DB) {
 	}
 	m := p.currentModel(db.Statement.Schema)
 	err := m.err
+	if err == nil {
+		err = p.admit(db, check.Create)
+	}
 	if err == nil && len(m.generated) > 0 {
 		err = m.assign(db.Statement)
 	}

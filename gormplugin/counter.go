@@ -66,6 +66,9 @@ func (c *counters) limit(stmt *gorm.Statement) (int64, error) {
 	if known {
 		return limit, nil
 	}
+	if target.IsMock(stmt.DB) {
+		return 0, nil
+	}
 	next, err := c.look(stmt)
 	if engine.MissingTable(err) || engine.Denied(err) {
 		return 0, nil // the insert will say so, unless another plugin sends it elsewhere

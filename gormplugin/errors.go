@@ -17,6 +17,7 @@ var (
 	ErrConflict = errors.New("upsert met another row")
 
 	// ErrSchema marks each problem that [Plugin.Check] finds in the tables.
+	// Any statement returns it if its table would give it the wrong rows.
 	// A create returns it too, if another registry has leased the same node for its table,
 	// if it brings a Snowflake to a table whose keys still come from its counter, or if
 	// a second table of its model would count from 1.

@@ -20,7 +20,8 @@ type model struct {
 	columns    []*gormkey.Column // every field that holds a generator's keys
 	unguarded  []*gormkey.Column // those whose type lacks the GORM clauses of sqltypes
 	generated  []generated       // those that the plugin fills
-	unassigned *gormkey.Column   // a 16-byte primary key that has no generator; usually nil
+	unassigned *gormkey.Column   // a primary key that may have lost its generator; usually nil
+	gate       *check.Gate       // nil if there is no key to check
 	err        error             // what is wrong with the tags
 	relations  int               // how many the schema had; see currentModel
 }
@@ -29,8 +30,9 @@ type model struct {
 // Snowflake when the config has no Snowflake generator.
 type generated struct {
 	*gormkey.Column
-	source   source
-	counters *counters // nil unless it is a primary key that takes Snowflakes
+	generator string // its name
+	source    source
+	counters  *counters // nil unless it is a primary key that takes Snowflakes
 }
 
 func (p *Plugin) model(s *schema.Schema) *model {
@@ -47,7 +49,7 @@ func (p *Plugin) model(s *schema.Schema) *model {
 // turn a primary key into a foreign key.
 func (p *Plugin) currentModel(s *schema.Schema) *model {
 	m := p.model(s)
-	if len(m.generated) == 0 {
+	if len(m.generated) == 0 && m.unassigned == nil {
 		return m
 	}
 	s.Relationships.Mux.RLock()
@@ -66,6 +68,10 @@ func (p *Plugin) learn(s *schema.Schema) *model {
 		if err := m.add(field, p.generators, &p.origins, isForeignKey(field, relations)); err != nil {
 			m.err = errors.Join(m.err, fmt.Errorf("%w: %s.%s %w", ErrModel, s.Name, field.Name, err))
 		}
+	}
+	embeds := func(f *schema.Field) bool { return gormkey.EmbedsKey(f.IndirectFieldType) }
+	if len(m.columns) > 0 || m.unassigned != nil || slices.ContainsFunc(s.Fields, embeds) {
+		m.gate = new(check.Gate)
 	}
 	for {
 		old, known := p.models.Load(), map[*schema.Schema]*model{}
@@ -104,7 +110,7 @@ func (m *model) add(field *schema.Field, generators []NamedGenerator, origins *o
 	case found < 0 && tagged:
 		return fmt.Errorf("names the unknown generator %q; use one of %s, or add it to Config.Generators", tag, strings.Join(names(generators), ", "))
 	case found < 0:
-		m.noteUnassigned(field)
+		m.noteUnassigned(field, generators, foreign)
 		return nil
 	}
 	g := generators[found]
@@ -125,7 +131,7 @@ func (m *model) add(field *schema.Field, generators []NamedGenerator, origins *o
 		// GORM would overwrite keys with LastInsertId, and shift them between the rows of an upsert.
 		return errors.New(`is auto-increment to GORM; tag it gorm:"autoIncrement:false"`)
 	}
-	own := generated{Column: column, source: g.source}
+	own := generated{Column: column, generator: g.name, source: g.source}
 	if field.PrimaryKey && g.snowflakes != nil {
 		own.counters = &counters{generator: g.snowflakes, column: field.DBName, origins: origins, limits: map[tableAt]int64{}}
 	}

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/check"
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/keys"
@@ -66,6 +67,8 @@ type Plugin struct {
 	models atomic.Pointer[map[*schema.Schema]*model] // copied on write: every statement reads it
 
 	origins origins
+	checker atomic.Pointer[check.Plugin]
+	unsure  atomic.Bool // some table could not be looked at; see afterUse
 
 	mu         sync.Mutex
 	generators []NamedGenerator // nil until the first Initialize
@@ -93,6 +96,8 @@ func (p *Plugin) Initialize(db *gorm.DB) error {
 	on := db.Callback()
 	return errors.Join(
 		drawKeys(db),
+		p.checkAtFirstUse(db),
+		on.Update().Before("gorm:update").Register("keywright:keep_keys", p.keepStoredKeys),
 		on.Create().Before(firstToFollowAssign(db)).Register("keywright:assign", p.assign),
 		on.Create().Before("gorm:create").Register("keywright:before_insert", p.beforeInsert),
 		on.Create().Before("gorm:save_after_associations").Register("keywright:after_insert", afterInsert),

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
+	"github.com/keywright/keywright/gormplugin/internal/check"
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/gormkey"
@@ -37,6 +38,7 @@ type watchedRegistry struct {
 	pool      *sql.DB
 	namespace string
 	holding   atomic.Pointer[nodeHolding]
+	lease     atomic.Pointer[check.Lease]
 	answers   sync.Map // from place to *answer
 }
 
@@ -44,6 +46,7 @@ func (w *watchedRegistry) Acquire(ctx context.Context, c keys.Claim) (keys.Lease
 	l, err := w.Registry.Acquire(ctx, c)
 	if err == nil {
 		w.holding.Store(&nodeHolding{Namespace: w.namespace, Layout: c.Layout.String(), Node: l.Node, Token: l.Token})
+		w.lease.Store(&check.Lease{Lease: l, Namespace: w.namespace, Began: c.Now})
 	}
 	return l, err
 }
@@ -114,7 +117,7 @@ func (w *watchedRegistry) answerFor(stmt *gorm.Statement, at place) *answer {
 	meanwhile := next
 
 	e := engine.Named(stmt.Name())
-	if e == nil || holdsConnection(stmt) && !hasSpareConnection(e, at.pool) {
+	if e == nil || holdsConnection(stmt) && !target.HasSpareConnection(e, at.pool) {
 		return &meanwhile
 	}
 	if isCurrent && !w.answers.CompareAndSwap(at, last, &meanwhile) {
@@ -145,14 +148,6 @@ func holdsConnection(stmt *gorm.Statement) bool {
 		return true
 	}
 	return false
-}
-
-// hasSpareConnection reports whether the pool can lend a connection at once.
-// None is opened for SQLite, where each connection to :memory: is another database.
-func hasSpareConnection(e *engine.Engine, pool *sql.DB) bool {
-	stats := pool.Stats()
-	mayOpen := stats.MaxOpenConnections == 0 || stats.OpenConnections < stats.MaxOpenConnections
-	return stats.Idle > 0 || mayOpen && e != engine.SQLite
 }
 
 // rival returns an error if a model takes leased keys, and the session's database has a rival.

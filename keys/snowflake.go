@@ -102,6 +102,9 @@ func (g *Snowflake) Observe(id sqltypes.Snowflake) error { return g.issuer.skipP
 // Node returns the current node. It changes when a lease is lost.
 func (g *Snowflake) Node() int { return g.issuer.cursor.Load().node }
 
+// Layout returns the layout of the generator's keys.
+func (g *Snowflake) Layout() Layout { return g.issuer.format.Layout }
+
 // Stats returns a snapshot. It does not talk to the registry.
 func (g *Snowflake) Stats() Stats { return g.issuer.stats() }
 

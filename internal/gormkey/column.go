@@ -75,7 +75,7 @@ func (c *Column) Stored() keytype.Type { return keytype.Stored(c.IndirectFieldTy
 // Holds reports whether a field of the first type can store every key of the second.
 func Holds(field, key reflect.Type) bool {
 	switch {
-	case embedsKey(field):
+	case EmbedsKey(field):
 		return Holds(field.Field(0).Type, key)
 	case keytype.IsStandardUUID(field):
 		return field != key && key.Kind() == reflect.Array && key.ConvertibleTo(field)
@@ -91,8 +91,8 @@ func Holds(field, key reflect.Type) bool {
 	return false
 }
 
-// embedsKey reports whether t is a struct such as struct{ sqltypes.UUID }.
-func embedsKey(t reflect.Type) bool {
+// EmbedsKey reports whether t is a struct such as struct{ sqltypes.UUID }.
+func EmbedsKey(t reflect.Type) bool {
 	if !keytype.IsEmbedding(t) {
 		return false
 	}
@@ -104,7 +104,7 @@ func embedsKey(t reflect.Type) bool {
 // pointer field points to.
 func (c *Column) Convert(key reflect.Value) (reflect.Value, error) {
 	to := c.IndirectFieldType
-	if embedsKey(to) && key.Type() != to {
+	if EmbedsKey(to) && key.Type() != to {
 		inner := reflect.New(to.Field(0).Type)
 		inner.Elem().Set(key.Convert(inner.Type().Elem()))
 		return reflect.NewAt(to, inner.UnsafePointer()).Elem(), nil // the field may be unexported, but is all that the struct holds

@@ -52,7 +52,7 @@ func (c *Column) SendsZero(stmt *gorm.Statement) bool {
 		return false
 	}
 	for i := range rows.Len {
-		if v := c.Peek(&rows, i); v.Kind() == reflect.Array && v.IsZero() {
+		if v := c.Peek(&rows, i); (v.Kind() == reflect.Array || v.Kind() == reflect.Int64) && v.IsZero() {
 			return true
 		}
 	}
@@ -89,7 +89,7 @@ func (c *Column) howToAssign() string {
 	switch {
 	case t.Kind() != reflect.Struct || c.tag != "":
 		return "register gormplugin with db.Use (a Snowflake needs Config.Lease or Config.Snowflake, and a foreign key is never assigned)"
-	case embedsKey(t):
+	case EmbedsKey(t):
 		key, _ := keytype.Of(t.Field(0).Type)
 		return fmt.Sprintf("tag it %s:%q, without which gormplugin does not assign a struct that embeds a key", Tag, key.Generator)
 	}

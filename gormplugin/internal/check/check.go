@@ -18,6 +18,7 @@ import (
 	"github.com/keywright/keywright/internal/gormkey"
 	"github.com/keywright/keywright/internal/keytype"
 	live "github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/keys"
 )
 
 // The errors that users know by the same names in package gormplugin.
@@ -30,8 +31,19 @@ var (
 type Model struct {
 	Columns    []*gormkey.Column // every field that holds a generator's keys
 	Assigned   []*gormkey.Column // those that the plugin fills
-	Unassigned *gormkey.Column   // a 16-byte primary key that has no generator; usually nil
+	Snowflakes []*gormkey.Column // those that it fills from the generator of Plugin.Snowflakes
+	Unassigned *gormkey.Column   // a primary key that may have lost its generator; usually nil
 	Problems   []error           // what is wrong whatever the tables are; some may be nil
+	Gate       *Gate             // nil if the model has no key
+}
+
+// stored returns the fields whose columns are checked.
+func (m Model) stored() []*gormkey.Column {
+	all := slices.Clone(m.Columns)
+	if m.Unassigned != nil && m.Unassigned.Stored().Form == keytype.Bytes {
+		all = append(all, m.Unassigned)
+	}
+	return slices.DeleteFunc(all, func(field *gormkey.Column) bool { return !isStored(field) })
 }
 
 // A Plugin is what a check asks of the plugin.
@@ -42,11 +54,14 @@ type Plugin struct {
 	// Rival returns an ErrSchema if the session's database has leased the node
 	// of the model's keys to another process.
 	Rival func(session *gorm.DB, e *engine.Engine, model *schema.Schema) error
+	// Snowflakes returns the generator of Snowflakes, or nil if its layout is
+	// unknown, and the lease, or nil if the plugin does not lease.
+	Snowflakes func() (*keys.Snowflake, *Lease)
 }
 
 // Models checks the models, their join tables, and the columns that refer to
 // their keys. It returns every problem, one to a line.
-func (p Plugin) Models(db *gorm.DB, models []*schema.Schema) error {
+func (p *Plugin) Models(db *gorm.DB, models []*schema.Schema) error {
 	databases, err := readDatabases(db, withRelated(models))
 	if err != nil {
 		return fmt.Errorf("gormplugin: check: %w", err)
@@ -59,6 +74,11 @@ func (p Plugin) Models(db *gorm.DB, models []*schema.Schema) error {
 	}
 	for _, key := range c.keys {
 		c.referrers(key, key.table, key.column)
+	}
+	for _, s := range models {
+		if gate := p.Model(s).Gate; gate != nil && len(c.problems) == 0 {
+			gate.pass(databases[s].session, s)
+		}
 	}
 	return errors.Join(c.problems...)
 }
@@ -81,7 +101,7 @@ func withRelated(models []*schema.Schema) []*schema.Schema {
 
 // A checker is one run of Check.
 type checker struct {
-	plugin    Plugin
+	plugin    *Plugin
 	databases map[*schema.Schema]*database
 	keys      []storedKey           // the fields whose columns exist
 	seen      map[*live.Column]bool // the columns that have been judged
@@ -106,7 +126,7 @@ func (c *checker) table(s *schema.Schema) (*database, *live.Table) {
 
 func (c *checker) model(s *schema.Schema) error {
 	m, d := c.plugin.Model(s), c.databases[s]
-	for _, problem := range m.Problems {
+	for _, problem := range append(m.Problems, embeddedKeys(s)...) {
 		c.add(problem)
 	}
 	if err := c.plugin.Rival(d.session, d.engine, s); errors.Is(err, ErrSchema) {
@@ -114,14 +134,9 @@ func (c *checker) model(s *schema.Schema) error {
 	} else if err != nil {
 		return err
 	}
-	for _, column := range m.Columns {
+	for _, column := range m.stored() {
 		c.add(checkText(column))
 		if err := c.column(s, column, slices.Contains(m.Assigned, column)); err != nil {
-			return err
-		}
-	}
-	if m.Unassigned != nil && m.Unassigned.Stored().Form == keytype.Bytes {
-		if err := c.column(s, m.Unassigned, false); err != nil {
 			return err
 		}
 	}

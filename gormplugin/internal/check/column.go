@@ -29,12 +29,17 @@ func (d *database) name(table *live.Table, column *live.Column) string {
 	return d.shortName(table).String() + "." + column.Name
 }
 
+// isStored is false for a field that is no key, or that a query fills.
+func isStored(field *gormkey.Column) bool {
+	return field.Stored().Form != "" && (!field.IgnoreMigration || field.Creatable)
+}
+
 // column checks the column of one of the model's fields. Assigned says that the plugin fills the field.
 func (c *checker) column(model *schema.Schema, field *gormkey.Column, assigned bool) error {
-	f := formOf(field)
-	if f.Form == "" || field.IgnoreMigration && !field.Creatable { // not a key, or filled by a query
+	if !isStored(field) {
 		return nil
 	}
+	f := formOf(field)
 	d, table := c.table(model)
 	if table == nil || table.Column(field.DBName) == nil {
 		if field.Creatable {
@@ -47,17 +52,27 @@ func (c *checker) column(model *schema.Schema, field *gormkey.Column, assigned b
 	c.keys, c.seen[column] = append(c.keys, key), true
 
 	switch {
-	case f.UUID && d.engine.Name == engine.MySQL.Name && c.plugin.Bridged(table.Name.Name, column.Name): // text or bytes will do
+	case c.isBridged(key):
+		return nil
 	case !f.fits(d.engine, column.Type):
-		c.report("%s is %s, but %s is stored as %s; %s",
-			d.name(table, column), strings.ToLower(column.Type.SQL), field, f.columnType(d.engine), d.retype(table, column, f, assigned))
+		c.misfit(key, assigned)
+		return nil
 	case column.Counter != nil && assigned:
 		c.report("%s is auto-increment, and a counter is not safe beside Snowflakes; %s",
 			d.name(table, column), d.dropCounter(table, column))
-	case f.Form == keytype.Bytes && d.engine.Keys.NativeUUID:
-		return c.binding(key)
 	}
-	return nil
+	return c.contents(key, slices.Contains(c.plugin.Model(model).Snowflakes, field))
+}
+
+// isBridged reports whether both text and bytes will do in the column.
+func (c *checker) isBridged(key storedKey) bool {
+	return key.form.UUID && key.db.engine.Name == engine.MySQL.Name && c.plugin.Bridged(key.table.Name.Name, key.column.Name)
+}
+
+func (c *checker) misfit(key storedKey, assigned bool) {
+	d, table, column := key.db, key.table, key.column
+	c.report("%s is %s, but %s is stored as %s; %s",
+		d.name(table, column), strings.ToLower(column.Type.SQL), key.field, key.form.columnType(d.engine), d.retype(table, column, key.form, assigned))
 }
 
 func (c *checker) missing(model *schema.Schema, field *gormkey.Column) {

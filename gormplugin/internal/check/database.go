@@ -46,17 +46,9 @@ func readDatabases(db *gorm.DB, models []*schema.Schema) (map[*schema.Schema]*da
 
 // read reads the named tables, those that refer to them, and so on.
 func (d *database) read() error {
-	stmt := d.session.Statement
-	dialect, err := target.Engine(stmt)
-	if err != nil {
-		return err
-	}
-	if d.engine, err = dialect.Refine(stmt.Context, target.Conn(stmt)); err != nil {
-		return err
-	}
 	for read := 0; read < len(d.names); {
 		read = len(d.names)
-		if d.tables, err = catalog.Read(stmt.Context, d.engine, target.Conn(stmt), catalog.Scope{Tables: d.names, Brief: true}); err != nil {
+		if err := d.readNamed(); err != nil {
 			return err
 		}
 		for _, table := range d.tables.Tables {
@@ -68,6 +60,20 @@ func (d *database) read() error {
 		}
 	}
 	return nil
+}
+
+func (d *database) readNamed() (err error) {
+	stmt := d.session.Statement
+	if d.engine == nil {
+		if d.engine, err = target.Engine(stmt); err != nil {
+			return err
+		}
+		if d.engine, err = d.engine.Refine(stmt.Context, target.Conn(stmt)); err != nil {
+			return err
+		}
+	}
+	d.tables, err = catalog.Read(stmt.Context, d.engine, target.Conn(stmt), catalog.Scope{Tables: d.names, Brief: true})
+	return err
 }
 
 // shortName returns the table's name, without its schema where the search path finds it.

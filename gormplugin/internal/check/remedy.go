@@ -10,14 +10,10 @@ import (
 // retype says what to do about a column that does not suit its field. The
 // column keeps its counter unless the plugin assigns its keys.
 func (d *database) retype(table *live.Table, column *live.Column, f form, assigned bool) string {
-	asText := form{Type: keytype.Type{Form: keytype.Text, Width: 36, UUID: true}}
+	asText := form{Type: keytype.Type{Form: keytype.Text, Width: uuidTextLen, UUID: true}}
 	switch {
 	case f.UUID && f.Form == keytype.Bytes && asText.fits(d.engine, column.Type):
-		advice := "declare the field as sqltypes.UUIDText"
-		if convert := d.convertCommand(table, column, live.ToBinary); convert != "" && column.Type.Kind == live.Text {
-			advice += ", or store 16 bytes with: " + convert
-		}
-		return advice
+		return d.keepOrConvertText(table, column)
 	case f.UUID && f.Form == keytype.Text && column.Type.Kind == live.Binary && holdsUUIDBytes(column.Type):
 		return "declare the field as sqltypes.UUID"
 	case f.Form != keytype.Integer && column.Type.Kind == live.Integer:
@@ -34,6 +30,15 @@ func (d *database) retype(table *live.Table, column *live.Column, f form, assign
 		return d.online(table, column, live.ToSnowflake, plain)
 	}
 	return d.online(table, column, live.ToBigint, plain)
+}
+
+// keepOrConvertText says what to do about UUIDs that are stored as text, and sent as bytes.
+func (d *database) keepOrConvertText(table *live.Table, column *live.Column) string {
+	advice := "declare the field as sqltypes.UUIDText"
+	if convert := d.convertCommand(table, column, live.ToBinary); convert != "" && column.Type.Kind == live.Text {
+		advice += ", or store 16 bytes with: " + convert
+	}
+	return advice
 }
 
 // dropCounter says how to stop a column from numbering new rows.

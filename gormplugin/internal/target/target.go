@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"strings"
 	"time"
@@ -47,6 +48,25 @@ func Pool(session *gorm.DB) *sql.DB {
 		pool, _ = (&gorm.DB{Config: session.Config}).DB()
 	}
 	return pool
+}
+
+// HasSpareConnection reports whether the pool can lend a connection at once.
+// None is opened for SQLite, where each connection to :memory: is another database.
+func HasSpareConnection(e *engine.Engine, pool *sql.DB) bool {
+	stats := pool.Stats()
+	mayOpen := stats.MaxOpenConnections == 0 || stats.OpenConnections < stats.MaxOpenConnections
+	return stats.Idle > 0 || mayOpen && e != engine.SQLite
+}
+
+// IsMock reports whether the session's driver is go-sqlmock. It has no tables to
+// look at, and a query of ours could use up what a test expects of another.
+func IsMock(session *gorm.DB) bool {
+	pool := Pool(session)
+	if pool == nil {
+		return false
+	}
+	t := reflect.TypeOf(pool.Driver())
+	return t != nil && t.Kind() == reflect.Pointer && strings.Contains(t.Elem().PkgPath(), "/go-sqlmock")
 }
 
 const identifier = "(\"[^\"]+\"|`[^`]+`|[^\\s.]+)"

@@ -114,10 +114,11 @@ var schemaCases = []testCase{
 		type Blob struct{ ID UUID }
 		e.scratch("blobs")
 		e.ok(e.db.Exec("CREATE TABLE blobs (id " + pick(e, "BINARY(16)", "bytea", "BLOB") + " PRIMARY KEY)"))
-		e.ok(e.db.Create(&Blob{keyA}))
 		if strings.Contains(e.Name(), "postgres-simple") {
+			e.mentions(e.db.Create(&Blob{keyA}).Error, "blobs.id is bytea")
 			_ = e.reports(&Blob{}, "blobs.id is bytea")
 		} else {
+			e.ok(e.db.Create(&Blob{keyA}))
 			e.holds("SELECT length(id) FROM blobs", 16)
 			e.must(e.plugin.Check(e.db, &Blob{}))
 		}

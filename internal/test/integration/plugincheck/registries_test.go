@@ -184,7 +184,7 @@ func TestSourceInAnotherServicesDatabase(t *testing.T) {
 			s.reports(&Order{}, "holds node 0")
 			s.reports(&Local{})
 			s.must(db.Create(&Local{}).Error)
-			s.must(db.Create(&Order{ID: sqltypes.Snowflake(time.Now().UnixNano())}).Error) // the key is not ours
+			s.must(db.Create(&Order{ID: sqltypes.Snowflake(time.Now().UnixMicro())}).Error) // the key is not ours
 		}
 
 		owner.must(owner.plugin.Close())

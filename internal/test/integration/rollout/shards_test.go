@@ -52,7 +52,9 @@ func TestASecondShardDoesNotCountFromOne(t *testing.T) {
 func TestANewShardDoesNotCountBesideOneThatHasSnowflakes(t *testing.T) {
 	testdb.Each(t, following, func(t *testing.T, e testdb.Engine) {
 		a, b, toA, toB := twoShards(t, e)
-		a.must(a.old.Create(&oldCart{ID: 1 << 62, Name: "a Snowflake"}).Error)
+		key, err := toA.Plugins["keywright"].(*gormplugin.Plugin).Snowflake().Next(t.Context())
+		a.must(err)
+		a.must(a.old.Create(&oldCart{ID: int64(key), Name: "a Snowflake"}).Error)
 		a.must(toA.Create(&Cart{Name: "another"}).Error)
 		b.refusesNewCounter(toB)
 	})
