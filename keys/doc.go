@@ -48,11 +48,44 @@
 // clock decides only when a silent holder's node is offered again. The holder's
 // clock decides only which of its own ticks it uses.
 //
+// # Why a failover repeats none
+//
+// That argument needs a registry that keeps what it confirmed. A SQL server that
+// fails over, or is restored, can forget a mark whose holder is still at work.
+// It cannot tell what it forgot, but it can tell that it is no longer the same
+// run of the same server. Call each such run a server. A namespace's reach is the
+// longest Window plus MaxLead that its generators have, and is stored before a
+// lease relies on it. Package sqlregistry adds two rules:
+//
+//   - The horizon. A server grants no tick beyond its own clock plus the reach.
+//   - The fence. Before a new server grants anything, it records the time of the
+//     change: when it first takes a write for a lease, or when it started if it
+//     is the same machine. It then grants nobody a tick up to that time, plus the
+//     reach, plus one second. That goes for renewals too.
+//
+// A grant counts only if the same server answers before and after its write, so
+// both rules are applied by the clock and the record of the server that made it.
+//
+// Take two grants. If one server made both, it forgot nothing in between, and
+// the first argument keeps them apart. Otherwise let server A, the earlier one,
+// make its grant at time a on its clock, and let B record its change at time b
+// on its own. A had stopped by then, and B's clock is at most a second behind
+// A's, so a ≤ b + 1 s. Therefore
+//
+//	A's ceiling  ≤  a + reach  ≤  b + 1 s + reach  =  B's fence  ≤  B's floor
+//
+// Nothing here depends on how many servers came between A and B, on which marks
+// or records of changes were lost, or on any holder's clock.
+//
+// A holder uses up the ticks that it has, and then goes on above the fence. B's
+// horizon passes the fence a second after the change, so nobody waits longer.
+// The price is that keys are dated ahead for a while; [Fence] shows how far.
+//
 // # Where the promise ends
 //
-// Keys are unique among the generators of one registry and namespace. The
-// argument needs a registry that keeps what it confirmed. Package sqlregistry
-// also guards against a failover or a restore that loses commits, and that guard
-// does rely on clocks. The manual's page on registries, docs/registries.md, lists
-// what can still repeat a key.
+// Keys are unique among the generators of one registry and namespace. The second
+// argument made three assumptions: one server stops before the next takes over,
+// and the change can be seen; their clocks agree within a second; and B knows
+// the reach that A used. The manual's pages docs/failover.md and
+// docs/registries.md say what breaks each, and what else can repeat a key.
 package keys

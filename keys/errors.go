@@ -22,7 +22,8 @@ var (
 
 // Errors of a registry. Test for them with [errors.Is].
 var (
-	// ErrNodesHeld means that every node has a live holder.
+	// ErrNodesHeld means that every node is leased. The lease of a process that
+	// ended without Close lasts for up to one window more.
 	ErrNodesHeld = errors.New("keys: all nodes are held")
 	// ErrMarksAhead means that nodes are free, but reserved beyond the caller's clock.
 	ErrMarksAhead = errors.New("keys: the marks of all free nodes are in the future")

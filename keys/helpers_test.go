@@ -32,12 +32,15 @@ type rig struct {
 	log   strings.Builder
 }
 
+// pickFirst makes a registry hand out its nodes from the lowest.
+func pickFirst(int) int { return 0 }
+
 var errCutOff = errors.New("cut off")
 
 func withRig(t *testing.T, nodes int, f func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)))
-		registry, err := lease.New(new(memstore.Store), lease.Config{Nodes: keys.NodeRange{Count: nodes}})
+		registry, err := lease.New(new(memstore.Store), lease.Config{Nodes: keys.NodeRange{Count: nodes}, Pick: pickFirst})
 		if err != nil {
 			t.Fatal(err)
 		}

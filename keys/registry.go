@@ -23,6 +23,7 @@ type Registry interface {
 	Acquire(ctx context.Context, c Claim) (Lease, error)
 	// Extend raises the mark to c.Until, never lowering it, and renews the lease.
 	// It returns ErrLeaseLost if the node no longer has the lease's token.
+	// If it returns a Floor beyond l.Ceiling, the ticks in between are not granted.
 	Extend(ctx context.Context, l Lease, c Claim) (Lease, error)
 	// Release frees the node and lowers its mark to the later of l.Floor and used,
 	// which is zero if no tick was used. If the node no longer has the lease's
@@ -44,6 +45,9 @@ type Claim struct {
 	MaxLead time.Duration
 	// Window is how long the lease is to live, by the registry's clock.
 	Window time.Duration
+	// MayShorten lets a registry that is short of nodes begin with a shorter life,
+	// and a ceiling that is as much lower.
+	MayShorten bool
 }
 
 // A Lease is the right to use a node for a span of ticks. The span begins after
@@ -55,9 +59,12 @@ type Lease struct {
 	// Skew is how far the claim's clock was ahead of the registry's, or zero if
 	// the registry has none.
 	Skew time.Duration
-	// Expires is a time on the registry's clock before which the node goes to
-	// nobody else. It is for the registry's own use in Extend, and may be zero.
-	Expires time.Time
+	// Life is how long the lease lives, if that is less than the claim's Window.
+	Life time.Duration
+	// Fence and Reach are zero unless the registry guards against lost commits, as
+	// the package comment describes. Reach is how far its horizon is ahead of its clock.
+	Fence Fence
+	Reach time.Duration
 
 	unrecorded bool // it is from Static, which stores no mark
 }

@@ -31,9 +31,9 @@ var _ Generator[sqltypes.Snowflake] = (*Snowflake)(nil)
 // NewSnowflake leases a node and keeps the lease until [Snowflake.Close]. The
 // context bounds this call alone.
 //
-// It can wait for about one window in two cases: with a state file after a
-// crash, and with a small range of nodes after the SQL server restarted or
-// failed over.
+// Just after a SQL server restarted or failed over, it waits for about a second.
+// It waits for about one window if MaxLead is then negative, and with a state
+// file after a crash.
 func NewSnowflake(ctx context.Context, config SnowflakeConfig) (*Snowflake, error) {
 	f, err := config.Layout.compile()
 	if err != nil {
@@ -96,7 +96,8 @@ func (g *Snowflake) Fill(ctx context.Context, dst []sqltypes.Snowflake) error {
 // its cause. The id is a key from another process with the same layout.
 //
 // It returns a [*ClockError] for a key that is more than MaxLead ahead of the
-// clock. With lanes, which have no such order, it returns [errors.ErrUnsupported].
+// clock, or with a SQL server, beyond the horizon of the package comment.
+// With lanes, which have no such order, it returns [errors.ErrUnsupported].
 func (g *Snowflake) Observe(id sqltypes.Snowflake) error { return g.issuer.skipPast(id) }
 
 // Node returns the current node. It changes when a lease is lost.

@@ -147,8 +147,8 @@ func (g *Snowflake128) takeAtOnce(n int64) (run, error) {
 	is.mu.Lock()
 	defer is.mu.Unlock()
 	for {
-		c := is.cursor.Load()
-		if o := is.followClock(c); o != (obstacle{}) {
+		c, o := is.followClock()
+		if o != (obstacle{}) {
 			is.askRenewer(o, false)
 			return run{}, is.explain(o)
 		}

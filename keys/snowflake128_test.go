@@ -107,7 +107,7 @@ func TestSnowflake128RestartsAboveItsLastKey(t *testing.T) {
 // Both registries hand out node 0, so only the random bits tell the keys apart.
 func TestSnowflake128DiffersBetweenRegistries(t *testing.T) {
 	withRig(t, 1, func(r *rig) {
-		other, err := lease.New(new(memstore.Store), lease.Config{})
+		other, err := lease.New(new(memstore.Store), lease.Config{Pick: pickFirst})
 		wantError(r, err, nil)
 		a, b := r.next128(r.start128(keys.Snowflake128Config{}), 8), r.next128(r.start128(keys.Snowflake128Config{Registry: other}), 8)
 		wantEqual(r, "the fields", decode128(r, a), decode128(r, b))

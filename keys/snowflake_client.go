@@ -2,7 +2,6 @@ package keys
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -15,6 +14,7 @@ type client struct {
 
 	grantedWall time.Time // the wall clock of the last granted claim
 	grantedAt   time.Time // the same moment, on the monotonic clock
+	fence       time.Time // the last one that was logged
 }
 
 const (
@@ -43,31 +43,9 @@ func (c *client) request(now time.Time, lead time.Duration) request {
 		Until:   now.Add(lead + c.config.Window),
 		MaxLead: c.config.MaxLead,
 		Window:  c.config.Window,
+
+		MayShorten: true,
 	}}
-}
-
-// A passingRefusal is a registry's error that time alone will end.
-type passingRefusal interface {
-	error
-	RetryIn() time.Duration
-}
-
-// acquireFirst acquires a node at start. It waits out a passing refusal, such as
-// a SQL registry gives after a failover when it has no node to spare.
-func (c *client) acquireFirst(ctx context.Context) (Lease, error) {
-	for {
-		attempt, cancel := context.WithTimeout(ctx, acquireTimeout)
-		lease, err := c.acquire(attempt, c.request(c.config.Now().Round(0), 0))
-		cancel()
-		refusal, passing := errors.AsType[passingRefusal](err)
-		if !passing {
-			return lease, err
-		}
-		c.config.Logger.Warn("keywright: waiting for a node", "error", err)
-		if !sleepOrWake(ctx, refusal.RetryIn(), nil) {
-			return Lease{}, fmt.Errorf("%w: %w", ctx.Err(), err)
-		}
-	}
 }
 
 func (c *client) acquire(ctx context.Context, r request) (Lease, error) {
@@ -99,6 +77,11 @@ func (c *client) release(l Lease, lastUsed time.Time) error {
 
 func (c *client) noteGrant(r request, l Lease) {
 	c.grantedWall, c.grantedAt = r.claim.Now, r.at
+	if lead := l.Fence.At.Sub(r.claim.Now); lead > 0 && !l.Fence.At.Equal(c.fence) {
+		c.fence = l.Fence.At
+		c.config.Logger.Warn("keywright: the registry's server restarted or changed; the keys of new reservations are dated after a fence",
+			"node", l.Node, "fence", l.Fence.At, "lead", lead)
+	}
 	if l.Skew.Abs() > skewWarning {
 		c.config.Logger.Warn("keywright: the local clock differs from the registry's; check NTP on both", "node", l.Node, "skew", l.Skew)
 	}

@@ -24,6 +24,7 @@ type SnowflakeConfig struct {
 	MaxWait time.Duration
 	// MaxLead is how far keys may run ahead of the clock, in a burst or after the
 	// clock stepped back. Beyond it callers wait. Default 1 s; negative means none.
+	// Unless it is negative, keys also run ahead after a failover; see [Fence].
 	MaxLead time.Duration
 	// FreshNode chooses what happens when the clock stepped back by more than
 	// MaxLead and MaxWait can absorb. By default calls fail with a *ClockError.

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type issuer struct {
 	mu         sync.Mutex
 	closed     bool
 	changed    chan struct{} // closed and replaced when waiting callers should look again
+	next       *Lease        // the ticks above a fence, for when the cursor's are used up
+	slope      Fence         // dates the keys; it is the highest that a lease or Observe has brought
 	lastRead   time.Time     // the previous reading of the wall clock
 	renewalErr error         // why the last renewal failed; nil if it did not
 	starved    bool          // the renewer is waiting on a full pool
@@ -81,11 +84,16 @@ func (is *issuer) skipPast(id sqltypes.Snowflake) error {
 	if is.closed {
 		return ErrClosed
 	}
-	c, now := is.cursor.Load(), is.readClock()
+	c, now := is.look()
 	position, _ := f.split(id)
 	tick := f.tickOf(position)
-	if tick > min(is.lastTickByClock(c, now), f.lastTick) {
-		return &ClockError{Behind: f.timeOf(tick).Sub(now)}
+	if tick > min(is.lastTickByClock(c, is.slope.Date(now)), f.lastTick) {
+		// The key may be from above a fence that this holder has not heard of yet.
+		horizon := now.Add(c.lease.Reach - c.lease.Skew + skewWarning)
+		if c.lease.Reach == 0 || is.config.MaxLead == 0 || tick > min(f.tickAt(horizon), f.lastTick) {
+			return &ClockError{Behind: f.timeOf(tick).Sub(now)}
+		}
+		is.slope = Fence{At: f.timeOf(tick), From: now}
 	}
 	c.skipTo(f.under(id, c.node))
 	return nil
@@ -112,35 +120,67 @@ type need struct {
 func (is *issuer) need() need {
 	is.mu.Lock()
 	defer is.mu.Unlock()
-	c, now := is.cursor.Load(), is.readClock()
+	c, now := is.look()
 	stillBehind := is.obstacleAt(c, now).wait > is.format.Tick
 	move := is.moveWanted && stillBehind
 	is.moveWanted = false
-	return need{now: now, lead: min(c.lead(now), is.config.MaxLead), move: move}
+	date := is.slope.Date(now)
+	keysAt := date.Add(min(c.lead(date), is.config.MaxLead))
+	// The registry allows for the lead that its own fence causes.
+	latest := cmp.Or(is.next, &c.lease)
+	return need{now: now, lead: max(keysAt.Sub(latest.Fence.Date(now)), 0), move: move}
+}
+
+// reservedFor returns how long keys would last without another renewal.
+func (is *issuer) reservedFor(now time.Time) time.Duration {
+	is.mu.Lock()
+	defer is.mu.Unlock()
+	return is.reservationLeft(now)
 }
 
 // begin starts issuing under the first lease.
-func (is *issuer) begin(l Lease) { is.cursor.Store(newCursor(&is.format, l)) }
+func (is *issuer) begin(l Lease) {
+	is.slope = l.Fence
+	is.cursor.Store(newCursor(&is.format, l))
+}
 
-// extend lets the cursor use a renewal of its lease.
+// extend lets the cursor use a renewal of its lease. Ticks beyond a fence are
+// kept for later, because those that the cursor has are nearer to the clock.
 func (is *issuer) extend(l Lease) {
 	is.mu.Lock()
 	defer is.mu.Unlock()
-	is.cursor.Load().extend(l)
+	if c := is.cursor.Load(); is.next == nil && !l.Floor.After(c.lease.Ceiling) {
+		c.extend(l)
+	} else {
+		is.next = &l
+	}
 }
 
-// replace stops the cursor and goes on under another lease. It returns what
-// [cursor.stop] does. If the issuer is closed, it changes nothing and reports false.
+// replace goes on under another lease, and returns what [cursor.stop] does. If
+// keys keep their order and the lease is above a fence, it is kept for later, as
+// in extend. If the issuer is closed, it changes nothing and reports false.
 func (is *issuer) replace(l Lease, keepOrder bool) (lastUsed time.Time, ok bool) {
-	f := &is.format
 	is.mu.Lock()
 	defer is.mu.Unlock()
-	if is.closed {
+	switch {
+	case is.closed:
 		return time.Time{}, false
+	case keepOrder && l.Fence.At.After(is.lastRead):
+		is.next = &l
+		return time.Time{}, true
 	}
+	return is.switchTo(l, keepOrder), true
+}
+
+// switchTo stops the cursor and starts one on the lease. It needs the mutex.
+func (is *issuer) switchTo(l Lease, keepOrder bool) (lastUsed time.Time) {
+	f := &is.format
 	old, next := is.cursor.Load(), newCursor(f, l)
 	lastUsed = old.stop()
 	is.meter.earlierKeys += old.issued()
+	if !keepOrder || l.Fence.Date(is.lastRead).After(is.slope.Date(is.lastRead)) {
+		is.slope = l.Fence
+	}
 	if keepOrder {
 		// The new node may be a lower one, so only a later tick gives larger keys.
 		// Count from the position that would have come next: Observe may have
@@ -148,8 +188,9 @@ func (is *issuer) replace(l Lease, keepOrder bool) (lastUsed time.Time, ok bool)
 		following := min(old.reached(), f.lastOf(f.lastTick)-1) + 1
 		next.skipTo(f.lastOf(f.tickOf(following)))
 	}
+	is.next = nil
 	is.cursor.Store(next)
-	return lastUsed, true
+	return lastUsed
 }
 
 // noteLoss counts a lost lease. The cursor goes on until it is replaced, since

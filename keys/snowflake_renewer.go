@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type renewer struct {
 
 const (
 	renewalsPerWindow = 3
+	// shortestInterval paces the renewals while the registry grants little or nothing.
+	shortestInterval = 100 * time.Millisecond
 
 	// After a failure the pause doubles, from the first to the longest.
 	firstBackoff   = 10 * time.Millisecond
@@ -42,7 +45,9 @@ func startRenewer(ctx context.Context, is *issuer, config SnowflakeConfig) (*ren
 		return nil, err
 	}
 	r := &renewer{client: client{config: config, format: &leased}, issuer: is, done: make(chan struct{})}
-	lease, err := r.acquireFirst(ctx)
+	first, cancel := context.WithTimeout(ctx, acquireTimeout)
+	defer cancel()
+	lease, err := r.acquire(first, r.request(config.Now().Round(0), 0))
 	if err != nil {
 		return nil, err
 	}
@@ -68,17 +73,23 @@ func (r *renewer) close(lastUsed time.Time) error {
 // run renews at each interval, and sooner when a caller asks.
 func (r *renewer) run(ctx context.Context) {
 	defer close(r.done)
-	interval := r.config.Window / renewalsPerWindow
-	pause := interval
-	for sleepOrWake(ctx, pause, r.issuer.renewalWanted) {
-		pause = interval - r.renewUntilDone(ctx, interval)
+	for took := time.Duration(0); ; took = r.renewUntilDone(ctx) {
+		left, wake := r.issuer.reservedFor(r.grantedWall), r.issuer.renewalWanted
+		if left == 0 {
+			wake = nil // callers cannot hurry a horizon
+		}
+		life := cmp.Or(r.lease.Life, r.config.Window)
+		interval := min(life/renewalsPerWindow, max(left/renewalsPerWindow, shortestInterval))
+		if !sleepOrWake(ctx, interval-took, wake) {
+			return
+		}
 	}
 }
 
 // renewUntilDone tries until a renewal succeeds or ctx ends. It returns how long
 // the last attempt took.
-func (r *renewer) renewUntilDone(ctx context.Context, interval time.Duration) time.Duration {
-	longest := min(max(interval/2, firstBackoff), longestBackoff)
+func (r *renewer) renewUntilDone(ctx context.Context) time.Duration {
+	longest := min(max(r.config.Window/renewalsPerWindow/2, firstBackoff), longestBackoff)
 	for backoff := firstBackoff; ; backoff = min(2*backoff, longest) {
 		start := time.Now()
 		err := r.renew(ctx)

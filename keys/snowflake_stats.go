@@ -15,7 +15,8 @@ type Stats struct {
 	WaitTime time.Duration
 	// ClockSteps counts readings of the wall clock that were before the previous one.
 	ClockSteps uint64
-	// Lead is how far the last key is ahead of the clock.
+	// Lead is how far the last key is ahead of the clock. See [Fence] for when
+	// that is more than MaxLead.
 	Lead time.Duration
 	// Skew is how far the clock was ahead of the registry's at the last renewal
 	// that succeeded, or zero if the registry has no clock.
@@ -35,7 +36,7 @@ func (is *issuer) stats() Stats {
 	f, m := &is.format, &is.meter
 	is.mu.Lock()
 	defer is.mu.Unlock()
-	c, now := is.cursor.Load(), is.readClock()
+	c, now := is.look()
 	s := Stats{
 		Node:           c.node,
 		Issued:         m.issued(c),
@@ -50,15 +51,30 @@ func (is *issuer) stats() Stats {
 		LayoutLeft:     max(f.End().Sub(now), 0),
 	}
 	if !is.closed {
-		s.ReservationLeft = max(c.lease.Ceiling.Sub(now), 0)
+		s.ReservationLeft = is.reservationLeft(now)
 	}
 	return s
+}
+
+// reservationLeft needs the mutex.
+func (is *issuer) reservationLeft(now time.Time) time.Duration {
+	lasts := func(l Lease) time.Duration {
+		if is.format.tickAt(l.Ceiling) <= is.format.tickAt(l.Floor) {
+			return 0
+		}
+		return min(is.slope.until(l.Ceiling, now), l.Fence.until(l.Ceiling, now))
+	}
+	left := lasts(is.cursor.Load().lease)
+	if is.next != nil {
+		left = max(left, lasts(*is.next))
+	}
+	return left
 }
 
 func (is *issuer) health() error {
 	is.mu.Lock()
 	defer is.mu.Unlock()
-	c, now := is.cursor.Load(), is.readClock()
+	c, now := is.look()
 	o := is.obstacleAt(c, now)
 	tooFarBehind := is.clockTooFarBehind(o, is.config.MaxWait)
 	// An unready process gets no callers, so the probe wakes the renewer for them.
@@ -66,7 +82,7 @@ func (is *issuer) health() error {
 
 	// A burst can reach the ceiling before the clock does. That is no fault
 	// while renewals work.
-	inBurst := is.renewalErr == nil && is.format.tickAt(now) <= c.ceiling
+	inBurst := is.renewalErr == nil && is.format.tickAt(is.slope.Date(now)) <= c.ceiling
 	if o.fatal != nil || tooFarBehind || (o.pastCeiling && !inBurst) {
 		return is.explain(o)
 	}

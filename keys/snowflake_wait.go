@@ -17,8 +17,7 @@ func (is *issuer) takeOrWait(ctx context.Context, n int64) (run, error) {
 	defer is.mu.Unlock()
 	var p patience
 	for {
-		c := is.cursor.Load()
-		o := is.followClock(c)
+		c, o := is.followClock()
 		if o == (obstacle{}) {
 			if first, count := c.take(n); count > 0 {
 				return run{first, count, c.node}, nil
@@ -71,13 +70,17 @@ func (is *issuer) await(ctx context.Context, o obstacle, left time.Duration) err
 // clockTooFarBehind reports whether the clock needs more time than the caller
 // has left. One tick is always worth waiting for, however long ticks are.
 func (is *issuer) clockTooFarBehind(o obstacle, left time.Duration) bool {
-	return o.wait > 0 && o.wait-is.format.Tick > left
+	oneTick := is.format.Tick
+	if !is.slope.From.IsZero() {
+		oneTick *= 2 // above a fence, it takes twice as long
+	}
+	return o.wait > 0 && o.wait-oneTick > left
 }
 
 // askRenewer wakes the renewer if it can remove the obstacle, and reports
 // whether it can. It needs the mutex.
 func (is *issuer) askRenewer(o obstacle, clockTooFarBehind bool) bool {
-	move := clockTooFarBehind && is.config.FreshNode
+	move := clockTooFarBehind && is.config.FreshNode && !o.fenced
 	if !o.pastCeiling && !move {
 		return false
 	}
@@ -117,19 +120,28 @@ func (is *issuer) wakeCallers() {
 
 // waitOutFloor holds back a new generator until its first key is due, so that
 // the first caller does not have to wait. That takes the rest of a tick for
-// Static, and the rest of a crashed process's window for a state file.
+// Static, the rest of a crashed process's window for a state file, and the rest
+// of the second after a change of server.
 func (is *issuer) waitOutFloor(ctx context.Context) error {
-	is.mu.Lock()
-	wait := is.obstacleAt(is.cursor.Load(), is.readClock()).wait
-	is.mu.Unlock()
-	is.warnOfEnd()
-	if wait <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(min(wait, is.config.Window+is.format.Tick)):
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("keys: wait out the time that the node's last holder reserved: %w", ctx.Err())
+	for {
+		is.mu.Lock()
+		o, changed, renewing := is.obstacleAt(is.look()), is.changed, is.renewalErr == nil
+		is.mu.Unlock()
+		is.warnOfEnd()
+		switch {
+		case o.pastCeiling && o.fenced && renewing:
+			if sleepOrWake(ctx, longestBackoff, changed) {
+				continue
+			}
+		case o.wait <= 0:
+			return nil
+		case o.fenced:
+			if sleepOrWake(ctx, o.wait, nil) {
+				return nil
+			}
+		case sleepOrWake(ctx, min(o.wait, is.config.Window+is.format.Tick), nil):
+			return nil
+		}
+		return fmt.Errorf("keys: wait out the time that the node's last holder may have reserved: %w", ctx.Err())
 	}
 }

@@ -14,6 +14,10 @@ type dialect struct {
 	// format of a statement that waits for the writers of some tables, and keeps
 	// new ones out. lockingRead makes a SELECT wait for the writers of its rows.
 	lockTables, lockingRead string
+
+	// joinTables makes the lock's transaction create its tables beside those that
+	// exist, which need not be in the first schema of the search path.
+	joinTables string
 }
 
 // dialects is keyed by the engine's name, which also names its folder of SQL.
@@ -32,6 +36,10 @@ var dialects = map[string]dialect{
 		insertVersion: "INSERT IGNORE INTO " + versionTable + " (id, version_id, is_applied) VALUES (?, ?, TRUE)",
 		lockingRead:   " LOCK IN SHARE MODE",
 	},
-	"postgres": {goose: database.DialectPostgres, lockTables: "LOCK TABLE %s"},
-	"sqlite":   {goose: database.DialectSQLite3}, // the migration lock keeps every writer out
+	"postgres": {
+		goose: database.DialectPostgres, lockTables: "LOCK TABLE %s",
+		joinTables: "SELECT set_config('search_path', CAST(CAST(relnamespace AS regnamespace) AS text), true) " +
+			"FROM pg_class WHERE oid = to_regclass('" + versionTable + "')",
+	},
+	"sqlite": {goose: database.DialectSQLite3}, // the migration lock keeps every writer out
 }

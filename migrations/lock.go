@@ -39,6 +39,9 @@ func (l locker) SessionLock(ctx context.Context, conn *sql.Conn) error {
 	if err == nil && !taken {
 		err = errors.New("another process has held the migration lock for too long")
 	}
+	if join := dialects[l.engine.Name].joinTables; err == nil && join != "" {
+		err = exec(ctx, conn, join)
+	}
 	if err != nil {
 		discard(conn)
 	}

@@ -25,37 +25,32 @@ var files embed.FS
 var ErrInUse = errors.New("migrations: the tables are in use")
 
 // Up brings the tables up to date. If they already are, it only reads: it takes
-// no lock and needs no right to change the schema.
+// no lock and needs no right to change the schema. Tables that another tool
+// created are left to that tool, and Up returns an error if they lack a migration.
 func Up(ctx context.Context, db *sql.DB) error {
 	s, err := inspect(ctx, db)
-	switch {
-	case err != nil:
+	if err != nil || s.applied > latest {
 		return err
-	case s.applied < latest:
-		return s.bringUp(ctx)
-	case s.applied == latest && len(s.missing) > 0:
+	}
+	if table, found := s.lostTable(); found {
 		// A new, empty table would start its marks or counters from nothing.
-		return fmt.Errorf("migrations: the table %s is gone; restore it, or if going down was interrupted, go down again", s.missing[0])
+		return fmt.Errorf("migrations: the table %s is gone; restore it, or if going down was interrupted, go down again", table)
 	}
-	return nil
-}
-
-// bringUp applies the pending migrations. In new tables it also records which
-// server they were made on, so that a later failover can be noticed.
-func (s state) bringUp(ctx context.Context) error {
-	if err := s.applyPending(ctx); err != nil || len(s.missing) < len(tables) || !s.engine.HasIncarnations() {
-		return err
+	switch {
+	case s.applied == latest:
+		return nil
+	case s.applied == 0:
+		return s.applyPending(ctx)
+	case !s.recorded:
+		return fmt.Errorf("migrations: the tables of migration %d are missing, or this user may not read them; "+
+			"apply it with the tool that created the others ('keywright migrate sql %s' prints it), and grant the new tables as the others",
+			s.applied+1, s.engine.Name)
 	}
-	current, err := s.engine.Incarnation(ctx, s.db)
-	if err == nil {
-		insert := s.engine.InsertIfNew("keywright_namespaces (namespace, layout, floor_us, frozen, revision) VALUES ('', ?, 0, 0, 1)")
-		record := "server=" + current.ID + " noticed=0 previous_end=0 lost_reach=0 reach=0 spare_start=0"
-		_, err = s.db.ExecContext(ctx, s.engine.Bind(insert), record)
+	if err = s.applyPending(ctx); engine.Denied(err) {
+		return fmt.Errorf("%w; migration %d is due: run 'keywright migrate up' once as a user who may create tables, "+
+			"and grant the new tables as the others", err, s.applied+1)
 	}
-	if err != nil {
-		return fmt.Errorf("migrations: record the server: %w", err)
-	}
-	return nil
+	return err
 }
 
 // Down drops the tables. It returns [ErrInUse], and changes nothing, while a

@@ -26,7 +26,7 @@ func TestReleasedFilesNeverChange(t *testing.T) {
 var (
 	createTable = regexp.MustCompile(`(?s)CREATE TABLE IF NOT EXISTS (\w+) \((.*?);`)
 	columnName  = regexp.MustCompile(`(?m)^ +([a-z_]+) `)
-	repeatable  = regexp.MustCompile(`^(CREATE (TABLE|INDEX) IF NOT EXISTS|INSERT IGNORE) `)
+	repeatable  = regexp.MustCompile(`^(CREATE (TABLE|INDEX) IF NOT EXISTS|INSERT IGNORE|SET) |^INSERT (?s:.*)ON CONFLICT DO NOTHING$`)
 	sqlComment  = regexp.MustCompile(`(?m)^--.*$`)
 )
 

@@ -32,10 +32,12 @@ func inspect(ctx context.Context, db *sql.DB) (state, error) {
 	}
 	// The version comes first. It is written last, so it vouches for the tables.
 	recordErr := read("SELECT COALESCE(MAX(version_id), 0) FROM "+versionTable, &s.applied)
-	complete := true
+	complete := int64(latest) // the last migration up to which every table can be read
 	for _, t := range tables {
 		err := read("SELECT COUNT(*) FROM (SELECT "+t.columns+" FROM "+t.name+" WHERE 1 = 0) AS t", new(int64))
-		complete = complete && err == nil
+		if err != nil {
+			complete = min(complete, t.migration-1)
+		}
 		if engine.MissingTable(err) {
 			s.missing = append(s.missing, t.name)
 		}
@@ -45,8 +47,10 @@ func inspect(ctx context.Context, db *sql.DB) (state, error) {
 		return state{}, fmt.Errorf("migrations: %w", ctx.Err())
 	case recordErr == nil:
 		s.recorded = true
-	case complete:
-		s.applied = latest
+	case complete > 0 && read("SELECT COUNT(*) FROM "+versionTable, new(int64)) == nil:
+		return inspect(ctx, db) // another process has begun to migrate meanwhile
+	case complete > 0:
+		s.applied = complete
 	case !engine.MissingTable(recordErr):
 		return state{}, fmt.Errorf("migrations: read %s: %w", versionTable, recordErr)
 	}
@@ -55,3 +59,13 @@ func inspect(ctx context.Context, db *sql.DB) (state, error) {
 
 // has reports whether a table exists. An interrupted run may have left any of them.
 func (s state) has(table string) bool { return !slices.Contains(s.missing, table) }
+
+// lostTable returns a table that an applied migration created and that is gone, if there is one.
+func (s state) lostTable() (name string, found bool) {
+	for _, t := range tables {
+		if t.migration <= s.applied && !s.has(t.name) {
+			return t.name, true
+		}
+	}
+	return "", false
+}

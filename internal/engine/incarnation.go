@@ -19,9 +19,14 @@ type Incarnation struct {
 	Now time.Time
 }
 
+// IsCluster reports whether any of several servers may answer for the incarnation.
+func (i Incarnation) IsCluster() bool { return !strings.Contains(i.ID, "/") }
+
 // incarnationSQL is how an engine tells which incarnation it is.
 type incarnationSQL struct {
 	id string // an expression for Incarnation.ID
+	// wholeSeconds says that the start in id has no fraction.
+	wholeSeconds bool
 	// remember, if set, stores id in the session, where remembered reads it at no cost.
 	remember, remembered string
 	// alwaysPrimary is for an engine whose id does not name the server. It is a
@@ -33,6 +38,9 @@ type incarnationSQL struct {
 func (e *Engine) HasIncarnations() bool { return e.incarnation.id != "" }
 
 // Incarnation asks the server which incarnation it is. It needs no privilege.
+//
+// Two runs that start within one second can have the same ID. So it waits until
+// that second is over: the first of the two then never told its ID to anyone.
 func (e *Engine) Incarnation(ctx context.Context, s Session) (Incarnation, error) {
 	var id string
 	var now int64
@@ -42,7 +50,17 @@ func (e *Engine) Incarnation(ctx context.Context, s Session) (Incarnation, error
 	if err != nil {
 		return Incarnation{}, fmt.Errorf("ask the server when it started: %w", err)
 	}
-	return Incarnation{ID: id, Now: time.UnixMicro(now).UTC()}, nil
+	current := Incarnation{ID: id, Now: time.UnixMicro(now).UTC()}
+	_, start := splitIncarnation(id)
+	if up := current.Now.Sub(start); e.incarnation.wholeSeconds && up >= 0 && up < time.Second {
+		select {
+		case <-time.After(time.Second - up):
+			return e.Incarnation(ctx, s)
+		case <-ctx.Done():
+			return Incarnation{}, ctx.Err()
+		}
+	}
+	return current, nil
 }
 
 // EndOf returns a time by which the incarnation previousID had stopped taking
@@ -60,6 +78,9 @@ func (e *Engine) EndOf(ctx context.Context, s Session, previousID string, curren
 		if err := s.QueryRowContext(ctx, query).Scan(&always); err != nil || !always {
 			return current.Now
 		}
+	}
+	if e.incarnation.wholeSeconds {
+		return start.Add(time.Second) // the true start is within that second
 	}
 	return start
 }
@@ -102,8 +123,9 @@ func mysqlIncarnation(status, server, cluster string) incarnationSQL {
 	single := "CONCAT(" + server + ", '/', (UNIX_TIMESTAMP() - " + uptime + ") * 1000000)"
 	id := "COALESCE(CAST(NULLIF(" + cluster + ", '') AS BINARY), CAST(" + single + " AS BINARY))"
 	return incarnationSQL{
-		id:         id,
-		remember:   "SET @keywright_incarnation = " + id,
-		remembered: "@keywright_incarnation",
+		id:           id,
+		wholeSeconds: true,
+		remember:     "SET @keywright_incarnation = " + id,
+		remembered:   "@keywright_incarnation",
 	}
 }

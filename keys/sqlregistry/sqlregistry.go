@@ -13,10 +13,9 @@
 // Leases expire by the server's clock. A process whose own clock is more than a
 // minute off from it is refused with [keys.ErrClockSkew].
 //
-// A failover or a restore can lose leases that are still in use. So for about two
-// minutes after a generator first notices that the server changed or restarted,
-// nodes come from the upper half of the range. A range with none to spare makes
-// callers wait up to one window.
+// A failover or a restore can lose leases that are still in use. So after the
+// server has changed or restarted, keys are dated above all that it may have
+// lost: up to a minute ahead, for two minutes. See [keys.Fence].
 package sqlregistry
 
 import (
@@ -26,6 +25,7 @@ import (
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/internal/failover"
 	"github.com/keywright/keywright/keys/internal/lease"
 )
 
@@ -45,7 +45,7 @@ type Registry struct{ *protocol }
 type protocol = lease.Registry
 
 // New borrows db, and never closes it. It returns [keys.ErrNotMigrated] if the
-// tables are missing.
+// tables are missing, or lack a migration.
 func New(ctx context.Context, db *sql.DB, config Config) (*Registry, error) {
 	r, err := open(ctx, db, config)
 	if err != nil {
@@ -68,6 +68,12 @@ func open(ctx context.Context, db *sql.DB, config Config) (*protocol, error) {
 		return nil, fmt.Errorf("%w: %w", keys.ErrNotMigrated, err)
 	} else if err != nil {
 		return nil, err
+	}
+	if e.HasIncarnations() {
+		// Any other error is left to the first lease, since an operator's listing needs no right to this table.
+		if _, err := db.ExecContext(ctx, "SELECT id FROM keywright_server WHERE 1 = 0"); engine.MissingTable(err) {
+			return nil, failover.TableError("keywright_server", err)
+		}
 	}
 	return lease.New(s, lease.Config{Nodes: config.Nodes})
 }

@@ -83,7 +83,12 @@ func (s *store) readNodes(ctx context.Context, first, last int) (lease.Snapshot,
 }
 
 func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {
-	expires := s.engine.NowMicros + " + ?"
+	return s.swapNode(ctx, old, next, s.engine.NowMicros, life)
+}
+
+// swapNode takes an expression for the server's clock.
+func (s *store) swapNode(ctx context.Context, old, next lease.Node, now string, life time.Duration) (bool, error) {
+	expires := now + " + ?"
 	return s.swap(ctx, old.Revision,
 		"keywright_nodes (token, holder, mark_us, expires_us, revision, namespace, node) VALUES (?, ?, ?, "+expires+", ?, ?, ?)",
 		"keywright_nodes SET token = ?, holder = ?, mark_us = ?, expires_us = "+expires+", revision = ? WHERE namespace = ? AND node = ?",
@@ -103,15 +108,4 @@ func (s *store) swap(ctx context.Context, revision int64, insert, update string,
 		return false, fmt.Errorf("write to the registry: %w", err)
 	}
 	return affected == 1, nil
-}
-
-// serverStore is a lease.FailoverStore, for the engines that are servers.
-type serverStore struct{ *store }
-
-func (s serverStore) Status(ctx context.Context) (failover.Status, error) {
-	return failover.Read(ctx, s.engine, s.conn)
-}
-
-func (s serverStore) SwapRecord(ctx context.Context, old, next failover.Record) (bool, error) {
-	return failover.Swap(ctx, s.engine, s.conn, old, next)
 }

@@ -30,7 +30,7 @@ start_mysql_with_binlog() {
 start_mysql_pair() {
 	local first_sql=
 	[ "$name" = mysql-pair-1 ] || first_sql="SET PERSIST read_only = ON;
-		CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = $(port mysql-pair-1), SOURCE_USER = 'root', SOURCE_PASSWORD = '$password', SOURCE_AUTO_POSITION = 1, SOURCE_CONNECT_RETRY = 1, GET_SOURCE_PUBLIC_KEY = 1;
+		CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = $(port mysql-pair-1), SOURCE_USER = 'root', SOURCE_PASSWORD = '$password', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1;
 		START REPLICA;"
 	start_mysql_with_binlog
 }
@@ -38,7 +38,7 @@ start_mysql_pair() {
 # The second member is an asynchronous replica of the first.
 start_mariadb_pair() {
 	local first_sql=
-	[ "$name" = mariadb-pair-1 ] || first_sql="CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $(port mariadb-pair-1), MASTER_USER = 'root', MASTER_PASSWORD = '$password', MASTER_USE_GTID = slave_pos, MASTER_CONNECT_RETRY = 1;
+	[ "$name" = mariadb-pair-1 ] || first_sql="CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $(port mariadb-pair-1), MASTER_USER = 'root', MASTER_PASSWORD = '$password', MASTER_USE_GTID = slave_pos;
 		START REPLICA;"
 	start_mariadb --server-id="${name##*-}" --log-bin=binlog --relay-log=relay --sync-binlog=1
 }

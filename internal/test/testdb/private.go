@@ -16,7 +16,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
 
 // exitMissing is how scripts/servers says that a program is not installed.
@@ -110,7 +109,6 @@ func (s *Server) Kill(tb testing.TB) {
 // Restart kills the server, and returns when it is up again on the same data.
 func (s *Server) Restart(tb testing.TB) {
 	tb.Helper()
-	awaitNextSecond()
 	s.run(tb, "restart", s.name)
 }
 
@@ -137,13 +135,8 @@ func (s *Server) Backup(tb testing.TB) {
 // with the data of the last Backup.
 func (s *Server) Restore(tb testing.TB) {
 	tb.Helper()
-	awaitNextSecond()
 	s.run(tb, "restore", s.name)
 }
-
-// awaitNextSecond keeps two starts of a server out of one second. MySQL and MariaDB
-// give their start to the second, so the two would look like one.
-func awaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
 
 // Stop kills the server for good, with the rest of its cluster.
 func (s *Server) Stop(tb testing.TB) {

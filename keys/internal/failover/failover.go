@@ -1,43 +1,36 @@
-// Package failover keeps a database's record of its last change of server.
+// Package failover keeps a database's record of its last change of server, in
+// the one row of keywright_server.
 //
 // A database cannot see which commits it lost in a failover or a restore. It can
 // see that it now runs on another incarnation of the server than the one that
 // its record names. Leases and sequences then keep clear of what may be lost.
-//
-// The record is the row of keywright_namespaces whose name is empty, which no
-// namespace can have. So it needs no migration, and older builds never read it.
 package failover
 
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/keys"
 )
 
-// A Record describes the latest incarnation that anyone has noticed. Its times
-// are by the server's clock, or by the noticing caller's if that was ahead.
+// A Record describes the latest incarnation that anyone has noticed. It is the
+// zero value if the row is missing.
 type Record struct {
-	// Incarnation is its ID. It is empty if there is no record yet.
+	// Incarnation is its ID.
 	Incarnation string
-	// Noticed is when it was first noticed. It is zero for the incarnation on
-	// which the tables were created, since nothing can have been lost before that.
-	Noticed time.Time
-	// PreviousEnd is a time by which the previous incarnation had stopped taking
-	// writes. It is zero if none is known.
-	PreviousEnd time.Time
-	// LostReach is how far beyond PreviousEnd a lost lease may reach.
-	LostReach time.Duration
-	// Reach is the furthest ahead that any lease on this incarnation may reach.
-	Reach time.Duration
-	// SpareStart says where among the spare nodes to begin, from 0 up to 1.
-	SpareStart float64
-	// Revision is new at each write, and 0 if there is no record yet.
+	// NodesTable tells this copy of keywright_nodes from one that is loaded from a dump.
+	NodesTable string
+	// CreatedAt is when the first record was written.
+	CreatedAt time.Time
+	// ChangedAt is a time by which every earlier incarnation had stopped taking
+	// writes. It is zero on the one on which the tables were created.
+	ChangedAt time.Time
+	// Revision is new at each write.
 	Revision int64
 }
 
@@ -45,80 +38,100 @@ type Record struct {
 type Status struct {
 	Record  Record
 	Current engine.Incarnation
-	// RecordedEnd is set if the record names another incarnation. It is a time by
-	// which that one had stopped taking writes.
-	RecordedEnd time.Time
+	// NodesTable is the present value of the record's field, or empty if the server cannot tell.
+	NodesTable string
+	// SinceEnd is how long ago, at least, the recorded incarnation stopped taking
+	// writes. It is zero unless this is the same server, restarted.
+	SinceEnd time.Duration
 }
 
-// Changed reports whether the record is missing or names another incarnation.
-func (s Status) Changed() bool { return s.Record.Incarnation != s.Current.ID }
+// Changed reports whether commits may have been lost since the record was written.
+func (s Status) Changed() bool { return s.Record.Incarnation != s.Current.ID || s.reloaded() }
+
+func (s Status) reloaded() bool { return s.NodesTable != "" && s.NodesTable != s.Record.NodesTable }
 
 // Original reports whether the tables were created on the current incarnation.
-func (s Status) Original() bool { return !s.Changed() && s.Record.Noticed.IsZero() }
+func (s Status) Original() bool { return !s.Changed() && s.Record.ChangedAt.IsZero() }
 
-// recordFormat is the text in the row's layout column. Times and durations are in microseconds.
-const recordFormat = "server=%s noticed=%d previous_end=%d lost_reach=%d reach=%d spare_start=%f"
+// Age returns how long ago to date a change that was just noticed, by a caller
+// whose clock read so before the status. The new server's clock may be behind
+// the old one's, so the later of the two clocks counts, and the age can be negative.
+func (s Status) Age(clock time.Time) time.Duration {
+	return s.SinceEnd - max(clock.Sub(s.Current.Now), 0)
+}
+
+// nodesTable has each dialect's expression for [Record.NodesTable]. Its value
+// changes when the table is created anew, and on PostgreSQL when it is truncated.
+var nodesTable = map[string]string{
+	"mysql": "(SELECT CAST(UNIX_TIMESTAMP(create_time) AS SIGNED) FROM information_schema.tables " +
+		"WHERE table_schema = DATABASE() AND table_name = 'keywright_nodes')",
+	"postgres": "(SELECT system_identifier FROM pg_control_system()) || '/' || pg_relation_filenode('keywright_nodes')",
+}
 
 // Read returns the status. The engine must have incarnations.
 func Read(ctx context.Context, e *engine.Engine, conn *sql.Conn) (s Status, err error) {
-	if s.Record, err = readRecord(ctx, conn); err != nil {
-		return s, err
+	var present, incarnation, recorded sql.NullString
+	var created, changed, revision sql.NullInt64
+	query := "SELECT " + nodesTable[e.Name] + ", incarnation, nodes_table, created_us, changed_us, revision " +
+		"FROM (SELECT 1 AS one) AS always LEFT JOIN keywright_server ON id = one"
+	err = engine.Retry(ctx, func() error {
+		return conn.QueryRowContext(ctx, query).Scan(&present, &incarnation, &recorded, &created, &changed, &revision)
+	})
+	if err != nil {
+		return s, TableError("keywright_server", err)
 	}
+	s.Record = Record{incarnation.String, recorded.String, timeOf(created), timeOf(changed), revision.Int64}
 	if s.Current, err = e.Incarnation(ctx, conn); err != nil {
 		return s, err
 	}
-	if s.Changed() && s.Record.Incarnation != "" {
-		s.RecordedEnd = e.EndOf(ctx, conn, s.Record.Incarnation, s.Current)
+	if !s.Current.IsCluster() { // each member has a copy of its own
+		s.NodesTable = present.String
+	}
+	if s.Changed() && !s.reloaded() {
+		s.SinceEnd = s.Current.Now.Sub(e.EndOf(ctx, conn, s.Record.Incarnation, s.Current))
 	}
 	return s, nil
 }
 
-func readRecord(ctx context.Context, conn *sql.Conn) (r Record, err error) {
-	var text string
-	err = engine.Retry(ctx, func() error {
-		return conn.QueryRowContext(ctx, "SELECT layout, revision FROM keywright_namespaces WHERE namespace = ''").Scan(&text, &r.Revision)
-	})
-	if errors.Is(err, sql.ErrNoRows) {
-		return Record{}, nil
+func timeOf(micros sql.NullInt64) time.Time {
+	if micros.Int64 == 0 {
+		return time.Time{}
 	}
-	if err != nil {
-		return Record{}, fmt.Errorf("read keywright_namespaces: %w", err)
-	}
-	var noticed, previousEnd, lostReach, reach int64
-	if _, err := fmt.Sscanf(text, recordFormat, &r.Incarnation, &noticed, &previousEnd, &lostReach, &reach, &r.SpareStart); err != nil {
-		return Record{}, fmt.Errorf("the row of keywright_namespaces with an empty name is damaged; delete it, and it is written anew: %w", err)
-	}
-	r.Noticed, r.PreviousEnd = fromMicros(noticed), fromMicros(previousEnd)
-	r.LostReach, r.Reach = time.Duration(lostReach)*time.Microsecond, time.Duration(reach)*time.Microsecond
-	return r, nil
+	return time.UnixMicro(micros.Int64).UTC()
 }
 
-// Swap writes next if the record still has old's revision, and reports whether it did.
-func Swap(ctx context.Context, e *engine.Engine, conn *sql.Conn, old, next Record) (bool, error) {
-	text := fmt.Sprintf(recordFormat, next.Incarnation, max(next.Noticed.UnixMicro(), 0), max(next.PreviousEnd.UnixMicro(), 0),
-		next.LostReach.Microseconds(), next.Reach.Microseconds(), next.SpareStart)
-	var affected int64
-	var err error
-	if old.Revision == 0 {
-		insert := e.InsertIfNew("keywright_namespaces (namespace, layout, floor_us, frozen, revision) VALUES ('', ?, 0, 0, ?)")
-		affected, err = e.Exec(ctx, conn, insert, text, NewRevision())
-	} else {
-		const update = "UPDATE keywright_namespaces SET layout = ?, revision = ? WHERE namespace = '' AND revision = ?"
-		affected, err = e.Exec(ctx, conn, update, text, NewRevision(), old.Revision)
+// Note records a change to the status's incarnation, unless the record was
+// written meanwhile. Read again afterwards.
+//
+// The age counts back from the write and not from the status, which may have
+// come from a replica whose primary was still running.
+func Note(ctx context.Context, e *engine.Engine, conn *sql.Conn, s Status, age time.Duration) (err error) {
+	changed := e.NowMicros + " - ?"
+	statement := e.InsertIfNew("keywright_server (incarnation, nodes_table, changed_us, revision, id, created_us) " +
+		"VALUES (?, ?, " + changed + ", ?, 1, " + e.NowMicros + ")")
+	args := []any{s.Current.ID, s.NodesTable, age.Microseconds(), NewRevision()}
+	if s.Record.Revision != 0 {
+		statement = "UPDATE keywright_server SET incarnation = ?, nodes_table = ?, changed_us = " + changed + ", revision = ? WHERE id = 1 AND revision = ?"
+		args = append(args, s.Record.Revision)
 	}
-	if err != nil {
-		return false, fmt.Errorf("write to keywright_namespaces: %w", err)
+	if _, err := e.Exec(ctx, conn, statement, args...); err != nil {
+		return TableError("keywright_server", err)
 	}
-	return affected == 1, nil
+	return nil
+}
+
+// TableError describes an error from one of the tables that migration 2 added.
+// MySQL denies a table that is missing, unless the role has rights on the whole database.
+func TableError(table string, err error) error {
+	switch {
+	case engine.MissingTable(err):
+		return fmt.Errorf("%w: migration 2 adds %s, and 'keywright migrate sql' prints it for a tool of your own: %w", keys.ErrNotMigrated, table, err)
+	case engine.Denied(err):
+		return fmt.Errorf("apply migration 2, which adds %s, and grant SELECT, INSERT and UPDATE on that table: %w", table, err)
+	}
+	return fmt.Errorf("use %s: %w", table, err)
 }
 
 // NewRevision returns a revision for a row. It is random, because a counter
 // would give the same numbers again after a restore.
 func NewRevision() int64 { return 1 + rand.Int64N(math.MaxInt64) } //nolint:gosec // not a secret
-
-func fromMicros(us int64) time.Time {
-	if us == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(us).UTC()
-}

@@ -6,13 +6,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/keywright/keywright/keys"
 )
 
 // After each lost race a caller picks among more of the free nodes. So one that
-// is alone gets the lowest, and a crowd spreads out within a few rounds.
+// is alone gets the first, and a crowd spreads out within a few rounds.
 const (
 	spreadGrowth = 16
 	widestSpread = 4096
@@ -24,23 +25,25 @@ func (s step) acquire(ctx context.Context, c keys.Claim) (keys.Lease, error) {
 	if err != nil {
 		return keys.Lease{}, err
 	}
+	avoid := map[int]bool{} // the neighbours' nodes, and those that were locked or contested
 	for spread := 1; ctx.Err() == nil; spread = min(spread*spreadGrowth, widestSpread) {
 		v, err := s.look(ctx, c)
 		if err != nil {
 			return keys.Lease{}, err
 		}
-		search := newSearch(c, v, nodes, s.config.WaitOut)
-		offers, err := search.offersApart(spread)
+		maps.Copy(avoid, v.neighbours)
+		search := newSearch(c, v, nodes, s.config)
+		offers, err := search.offers(spread, avoid)
 		if err != nil {
 			return keys.Lease{}, err
 		}
 		chosen := offers[s.config.Pick(len(offers))]
-		if n, found := search.abandonedSpare(); found && n.Number != chosen.node.Number {
-			if err := s.free(ctx, n); err != nil {
-				return keys.Lease{}, err
-			}
+		swap := s.store.SwapNode
+		if store, ok := s.store.(LockingStore); ok && !avoid[chosen.node.Number] {
+			swap = store.TrySwapNode // a lock is worth waiting for only when there is no other node
 		}
-		l, taken, err := s.take(ctx, c, v, chosen)
+		avoid[chosen.node.Number] = true
+		l, taken, err := s.take(ctx, search, chosen, swap)
 		if err != nil {
 			return keys.Lease{}, err
 		}
@@ -68,7 +71,8 @@ func (s step) nodeRange(layout keys.Layout) (keys.NodeRange, error) {
 
 // A view is all that an acquisition decides by.
 type view struct {
-	change     change
+	bounds     bounds
+	fence      keys.Fence
 	snapshot   Snapshot
 	header     Header
 	skew       time.Duration
@@ -76,7 +80,7 @@ type view struct {
 }
 
 func (s step) look(ctx context.Context, c keys.Claim) (v view, err error) {
-	if v.change, err = s.lastChange(ctx, c); err != nil {
+	if v.bounds, err = s.readBounds(ctx, c); err != nil {
 		return v, err
 	}
 	if v.snapshot, err = s.store.Nodes(ctx, 0, AnyNode); err != nil {
@@ -85,6 +89,7 @@ func (s step) look(ctx context.Context, c keys.Claim) (v view, err error) {
 	if v.skew, err = s.judgeClock(c, "", v.snapshot); err != nil {
 		return v, err
 	}
+	v.fence = v.bounds.fence(c, v.skew)
 	if v.neighbours, err = s.neighboursNodes(ctx); err != nil {
 		return v, err
 	}
@@ -113,19 +118,30 @@ func (s step) join(ctx context.Context, layout keys.Layout) (Header, error) {
 	return h, nil
 }
 
+type swapFunc func(ctx context.Context, old, next Node, life time.Duration) (bool, error)
+
 // take tries to become a node's holder. The swap succeeds only if the record is
 // still as it was read, so the floor is at or above the node's latest mark.
-func (s step) take(ctx context.Context, c keys.Claim, v view, o offer) (l keys.Lease, taken bool, err error) {
+func (s step) take(ctx context.Context, search search, o offer, swap swapFunc) (l keys.Lease, taken bool, err error) {
+	c, v, life := search.claim, search.view, search.life()
+	ceiling, err := v.bounds.ceiling(c, v.fence, life)
+	if err != nil {
+		return l, false, err
+	}
 	l = keys.Lease{
 		Node:    o.node.Number,
 		Token:   newToken(),
 		Floor:   o.floor,
-		Ceiling: later(o.floor, RoundUp(c.Until)),
+		Ceiling: later(o.floor, ceiling),
 		Skew:    v.skew,
-		Expires: v.snapshot.expiry(c.Window),
+		Fence:   v.fence,
+		Reach:   v.bounds.reach,
+	}
+	if life < c.Window {
+		l.Life = life
 	}
 	next := Node{Number: l.Node, Token: l.Token, Holder: s.holder, Mark: l.Ceiling}
-	if swapped, err := s.store.SwapNode(ctx, o.node, next, c.Window); err != nil || !swapped {
+	if swapped, err := swap(ctx, o.node, next, life); err != nil || !swapped {
 		return l, false, err
 	}
 	if took, err := s.neighbourTook(ctx, v, l.Node); err != nil || took {
@@ -137,15 +153,6 @@ func (s step) take(ctx context.Context, c keys.Claim, v view, o offer) (l keys.L
 	return l, true, nil
 }
 
-// free takes the token off a node whose lease has expired, and keeps its mark.
-// If the record has changed since it was read, the node is someone's and stays so.
-func (s step) free(ctx context.Context, n Node) error {
-	next := n
-	next.Token = ""
-	_, err := s.store.SwapNode(ctx, n, next, 0)
-	return err
-}
-
 // stillCurrent reports whether the header and the server are those of the view.
 //
 // An acquisition writes its node and then reads the header. A change of layout
@@ -155,7 +162,7 @@ func (s step) stillCurrent(ctx context.Context, v view) (bool, error) {
 	if err != nil || header.Revision != v.header.Revision {
 		return false, err
 	}
-	return s.sameServer(ctx, v.change)
+	return s.stillHold(ctx, v.bounds)
 }
 
 // newToken is called for each attempt, so that a request that is delivered twice

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 // extend raises the mark of a node that still has the lease's token.
 func (s step) extend(ctx context.Context, l keys.Lease, c keys.Claim) (keys.Lease, error) {
 	for ctx.Err() == nil {
-		change, err := s.lastChange(ctx, c)
+		bounds, err := s.readBounds(ctx, c)
 		if err != nil {
 			return keys.Lease{}, err
 		}
@@ -19,35 +20,56 @@ func (s step) extend(ctx context.Context, l keys.Lease, c keys.Claim) (keys.Leas
 			return keys.Lease{}, err
 		}
 		node := snapshot.node(l.Node)
-		if !holds(l, node) || change.mayHaveTaken(l) {
+		if !holds(l, node) {
 			return keys.Lease{}, keys.ErrLeaseLost
 		}
 		skew, err := s.judgeHoldersClock(ctx, c, l.Token, snapshot)
 		if err != nil {
 			return keys.Lease{}, err
 		}
+		renewed, err := renew(l, c, bounds, skew)
+		if err != nil {
+			return keys.Lease{}, err
+		}
 
 		// The mark never falls here, because requests can arrive out of order.
-		// The lease's own ceiling is higher if a failover lost a confirmed renewal.
+		// It may be an earlier fence and beyond the horizon, so it is no ceiling.
 		next := node
-		next.Mark = later(later(node.Mark, l.Ceiling), RoundUp(c.Until))
-		swapped, err := s.store.SwapNode(ctx, node, next, c.Window)
+		next.Mark = later(node.Mark, renewed.Ceiling)
+		swapped, err := s.store.SwapNode(ctx, node, next, cmp.Or(renewed.Life, c.Window))
 		if err != nil {
 			return keys.Lease{}, err
 		}
 		if !swapped {
 			continue
 		}
-		same, err := s.sameServer(ctx, change)
+		same, err := s.stillHold(ctx, bounds)
 		if err != nil {
 			return keys.Lease{}, err
 		}
 		if same {
-			l.Ceiling, l.Skew, l.Expires = next.Mark, skew, snapshot.expiry(c.Window)
-			return l, nil
+			return renewed, nil
 		}
 	}
 	return keys.Lease{}, ctx.Err()
+}
+
+// renew returns the lease as it is to be after a renewal.
+func renew(l keys.Lease, c keys.Claim, b bounds, skew time.Duration) (keys.Lease, error) {
+	l.Skew, l.Reach = skew, b.reach
+	if l.Life *= lifeGrowth; l.Life >= c.Window {
+		l.Life = 0
+	}
+	// A holder keeps a fence as it first got it, or its keys would move with each estimate of the skew.
+	if fence := b.fence(c, skew); !fence.At.Equal(l.Fence.At) {
+		l.Fence = fence
+	}
+	if l.Fence.At.After(l.Ceiling) {
+		l.Floor, l.Ceiling = l.Fence.At, l.Fence.At // a lost lease may have the ticks in between
+	}
+	ceiling, err := b.ceiling(c, l.Fence, cmp.Or(l.Life, c.Window))
+	l.Ceiling = later(l.Ceiling, ceiling)
+	return l, err
 }
 
 // release frees a node that still has the lease's token. The mark falls to the

@@ -1,9 +1,6 @@
 package lease
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // A NeighbourlyStore can see other registries whose holders may write to the
 // same tables as its own. An acquisition leaves their nodes alone while it has a
@@ -19,17 +16,6 @@ func (s step) neighboursNodes(ctx context.Context) (map[int]bool, error) {
 		return store.NeighboursNodes(ctx)
 	}
 	return nil, nil
-}
-
-// offersApart returns up to limit offers of nodes that no neighbour has in use.
-// If the neighbours have them all, as with many tenants, it offers them anyway.
-func (s search) offersApart(limit int) ([]offer, error) {
-	offers, err := s.offers(limit + len(s.neighbours))
-	apart := slices.DeleteFunc(slices.Clone(offers), func(o offer) bool { return s.neighbours[o.node.Number] })
-	if len(apart) > 0 {
-		offers = apart
-	}
-	return offers[:min(len(offers), limit)], err
 }
 
 // neighbourTook reports whether a neighbour took the node since the view was read.

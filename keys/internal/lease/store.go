@@ -45,12 +45,22 @@ type Viewer interface {
 	ViewNodes(ctx context.Context) (Snapshot, error)
 }
 
+// A LockingStore has records that someone else's open transaction can lock.
+type LockingStore interface {
+	Store
+	// TrySwapNode is SwapNode, but reports false where that would wait for a lock.
+	TrySwapNode(ctx context.Context, old, next Node, life time.Duration) (bool, error)
+}
+
 // A FailoverStore can lose confirmed writes when its server fails over or is
-// restored, and can tell that its server has changed. See failover.go.
+// restored, and can tell that its server has changed. See fence.go.
 type FailoverStore interface {
 	Store
 	Status(ctx context.Context) (failover.Status, error)
-	SwapRecord(ctx context.Context, old, next failover.Record) (bool, error)
+	// NoteChange is as [failover.Note].
+	NoteChange(ctx context.Context, status failover.Status, age time.Duration) error
+	// RaiseReach returns the namespace's reach, which it first raises to least.
+	RaiseReach(ctx context.Context, least time.Duration) (time.Duration, error)
 }
 
 // A Header is what all nodes of a namespace share.
@@ -91,15 +101,6 @@ func (s Snapshot) node(number int) Node {
 		}
 	}
 	return Node{Number: number}
-}
-
-// expiry returns a time before which a node stays held, if it was swapped after
-// this snapshot for the given life. It is zero if the store has no clock.
-func (s Snapshot) expiry(life time.Duration) time.Time {
-	if s.Now.IsZero() {
-		return time.Time{}
-	}
-	return s.Now.Add(life)
 }
 
 // RoundUp rounds to the microseconds that stores keep. Rounding down could move

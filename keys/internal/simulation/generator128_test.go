@@ -62,7 +62,7 @@ func (g *generator128) issue(ctx context.Context, n int) (leased []sqltypes.Snow
 		}
 		short, err := w.layout.Encode(parts)
 		switch {
-		case err != nil, parts.Time.Before(clock), parts.Time.After(clock.Add(g.config.MaxLead)):
+		case err != nil, parts.Time.Before(clock), w.tally.failovers == 0 && parts.Time.After(clock.Add(g.config.MaxLead)):
 			w.find("false time: process %d issued %+v at %v", g.process.id, parts, clock)
 		case id.Compare(g.lastLeased) <= 0:
 			w.find("disorder: process %d issued %v after %v", g.process.id, id, g.lastLeased)

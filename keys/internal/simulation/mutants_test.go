@@ -18,21 +18,25 @@ import (
 type flaw string
 
 const (
-	noFlaw            flaw = ""
-	ignoresCeiling    flaw = "keys are not checked against the ceiling"
-	ignoresFloor      flaw = "a new holder ignores its floor"
-	extendsAnyToken   flaw = "extend does not check the token"
-	releasesAnyToken  flaw = "release does not check the token"
-	extendLowersMark  flaw = "a late extend lowers the mark"
-	releaseBelowFloor flaw = "release lowers the mark below the floor"
-	hidesFailover     flaw = "a failover goes unnoticed"
-	extendsExpired    flaw = "a lease that expired before a failover is extended"
-	keepsSpareStart   flaw = "a second failover offers the same spare nodes"
-	movesUnasked      flaw = "a generator moves to an earlier time unasked"
+	noFlaw             flaw = ""
+	ignoresCeiling     flaw = "keys are not checked against the ceiling"
+	ignoresFloor       flaw = "a new holder ignores its floor"
+	extendsAnyToken    flaw = "extend does not check the token"
+	releasesAnyToken   flaw = "release does not check the token"
+	extendLowersMark   flaw = "a late extend lowers the mark"
+	releaseBelowFloor  flaw = "release lowers the mark below the floor"
+	hidesFailover      flaw = "a failover goes unnoticed"
+	noFence            flaw = "there is no fence"
+	noHorizon          flaw = "there is no horizon"
+	extendCrossesFence flaw = "a renewal includes the ticks below the fence"
+	noClockError       flaw = "the fence does not allow for the servers' clocks"
+	forgetsReach       flaw = "the reach is not stored"
+	asksOnlyBefore     flaw = "a step does not ask for the server again after its write"
+	movesUnasked       flaw = "a generator moves to an earlier time unasked"
 )
 
 // slowToShow are the flaws that take hundreds of schedules to repeat a key.
-var slowToShow = []flaw{extendLowersMark, releaseBelowFloor, extendsExpired, keepsSpareStart}
+var slowToShow = []flaw{extendLowersMark, releaseBelowFloor, noClockError, forgetsReach, asksOnlyBefore, noHorizon, extendCrossesFence}
 
 // TestEachSafeguardIsNeeded shows that the simulation can fail.
 func TestEachSafeguardIsNeeded(t *testing.T) {
@@ -40,7 +44,8 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 	for flaw, want := range map[flaw]string{
 		ignoresCeiling: repeat, ignoresFloor: repeat, extendsAnyToken: repeat, releasesAnyToken: repeat,
 		extendLowersMark: repeat, releaseBelowFloor: repeat,
-		hidesFailover: repeat, extendsExpired: repeat, keepsSpareStart: repeat,
+		hidesFailover: repeat, noFence: repeat, noHorizon: repeat, extendCrossesFence: repeat,
+		noClockError: repeat, forgetsReach: repeat, asksOnlyBefore: repeat,
 		movesUnasked: disorder,
 	} {
 		for _, width := range widths {
@@ -84,10 +89,12 @@ func (f flawed) Extend(ctx context.Context, l keys.Lease, c keys.Claim) (keys.Le
 		l.Ceiling = l.Ceiling.Add(-farAhead)
 	case extendsAnyToken:
 		l.Token = f.stored(ctx, l).Token
-	case extendsExpired:
-		l.Expires = l.Expires.Add(farAhead)
 	}
+	floor := l.Floor
 	l, err := f.rules.Extend(ctx, l, c)
+	if f.flaw == extendCrossesFence {
+		l.Floor = floor
+	}
 	if n := f.stored(ctx, l); f.flaw == extendLowersMark && err == nil && n.Token == l.Token {
 		lowered := n
 		lowered.Mark = c.Until

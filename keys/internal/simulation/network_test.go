@@ -67,8 +67,13 @@ func (s remoteStore) Status(ctx context.Context) (failover.Status, error) {
 	return send(ctx, s.process, s.store.Status)
 }
 
-func (s remoteStore) SwapRecord(ctx context.Context, old, next failover.Record) (bool, error) {
-	return send(ctx, s.process, func(ctx context.Context) (bool, error) { return s.store.SwapRecord(ctx, old, next) })
+func (s remoteStore) NoteChange(ctx context.Context, status failover.Status, age time.Duration) error {
+	_, err := send(ctx, s.process, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.store.NoteChange(ctx, status, age) })
+	return err
+}
+
+func (s remoteStore) RaiseReach(ctx context.Context, least time.Duration) (time.Duration, error) {
+	return send(ctx, s.process, func(ctx context.Context) (time.Duration, error) { return s.store.RaiseReach(ctx, least) })
 }
 
 // remoteRegistry puts the network over the rules, as a registry service would.

@@ -2,125 +2,110 @@ package simulation
 
 import (
 	"context"
-	"strconv"
-	"sync"
+	"sync/atomic"
+	"testing/synctest"
 	"time"
 
-	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys/internal/failover"
 	"github.com/keywright/keywright/keys/internal/lease"
 	"github.com/keywright/keywright/keys/internal/lease/memstore"
 )
 
-// A server is a store with a replica that lags. A failover loses every write
-// since the replica last caught up.
+// serverError is how far a server's clock is from the true time at most. So two
+// servers differ by up to the second that the manual allows.
+const serverError = 500 * time.Millisecond
+
+// A server counts its writes of nodes, and has the flaws that belong to a store.
 type server struct {
-	memstore.Store
-	flaw flaw
-
-	mu          sync.Mutex
-	record      failover.Record
-	revision    int64
-	incarnation int
-	restarted   time.Time // when, if this incarnation is a restore of the same server
-	writes      int       // since the replica caught up
-
-	restoreNodes  func()
-	replicaRecord failover.Record
-	// The times at which the last change was noticed, and one whose record is lost.
-	// They are by this server's clock, which places the spare nodes.
-	noticed, forgotten span
+	*memstore.Server
+	flaw   flaw
+	writes atomic.Int64
 }
 
-// A span lasts from the first status that showed a change until its record was written.
-type span struct{ from, to time.Time }
-
-func newServer(flaw flaw) *server {
-	s := &server{flaw: flaw, revision: 1, record: failover.Record{Incarnation: "0", Revision: 1}}
-	s.replicate()
-	return s
+// A backup is a replica's state too.
+type backup struct {
+	restore func()
+	writes  int64
 }
 
-func (s *server) replicate() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.restoreNodes, s.replicaRecord, s.writes = s.Backup(), s.record, 0
+func (w *world) backUp() {
+	w.backups = append(w.backups, backup{w.server.Backup(), w.server.writes.Load()})
 }
 
-// failOver returns how many writes of nodes were lost.
-func (s *server) failOver(sameServer bool) (lost int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.record.Incarnation != s.replicaRecord.Incarnation {
-		s.forgotten = s.noticed
+// maybeFailOver takes a backup, or goes back to any of the earlier ones.
+func (w *world) maybeFailOver() {
+	synctest.Wait()
+	switch {
+	case w.failoverChance == 0:
+	case w.chance(8):
+		w.backUp()
+	case w.chance(w.failoverChance):
+		b := w.backups[len(w.backups)-1]
+		if w.chance(30) {
+			b = w.backups[w.random.IntN(len(w.backups))]
+		}
+		b.restore()
+		w.tally.failovers++
+		w.tally.lostWrites += int(max(w.server.writes.Swap(b.writes)-b.writes, 0))
+		w.changeServer()
 	}
-	s.noticed = span{}
-	s.restoreNodes()
-	s.record = s.replicaRecord
-	if s.flaw != hidesFailover {
-		s.incarnation++
-	}
-	s.restarted = time.Time{}
-	if sameServer {
-		s.restarted = time.Now()
-	}
-	lost, s.writes = s.writes, 0
-	return lost
 }
 
-// sparesMayOverlap reports the case that the manual leaves out of the promise:
-// the record of one change was lost, and the next was noticed almost at once or
-// more than a window later.
-func (s *server) sparesMayOverlap() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.forgotten.to.IsZero() || s.noticed.to.IsZero() {
-		return false
+func (w *world) changeServer() {
+	switch {
+	case w.flaw == hidesFailover:
+	case w.chance(15):
+		w.server.Reload()
+	default:
+		w.server.Start([]string{"first", "second"}[w.random.IntN(2)])
+		w.server.SetClock(time.Duration(w.random.IntN(3)-1) * serverError)
 	}
-	least, most := s.noticed.from.Sub(s.forgotten.to), s.noticed.to.Sub(s.forgotten.from)
-	return least < window/6 || most > window
 }
 
 func (s *server) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	swapped, err := s.Store.SwapNode(ctx, old, next, life)
+	swapped, err := s.Server.SwapNode(ctx, old, next, life)
 	if swapped {
-		s.writes++
+		s.writes.Add(1)
 	}
 	return swapped, err
 }
 
-func (s *server) Status(context.Context) (failover.Status, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	status := failover.Status{Record: s.record, Current: engine.Incarnation{ID: strconv.Itoa(s.incarnation), Now: time.Now()}}
-	if status.Changed() {
-		if s.noticed.from.IsZero() {
-			s.noticed.from = time.Now()
-		}
-		status.RecordedEnd = time.Now()
-		if !s.restarted.IsZero() {
-			status.RecordedEnd = s.restarted
-		}
+func (s *server) Status(ctx context.Context) (failover.Status, error) {
+	status, err := s.Server.Status(ctx)
+	switch changed := &status.Record.ChangedAt; {
+	case s.flaw == noFence:
+		*changed = time.Time{}
+	case s.flaw == noHorizon && !status.Changed():
+		status.Current.Now = status.Current.Now.Add(farAhead)
+	case s.flaw == noClockError && !changed.IsZero():
+		*changed = changed.Add(-time.Second)
 	}
-	return status, nil
+	return status, err
 }
 
-func (s *server) SwapRecord(_ context.Context, old, next failover.Record) (bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.record.Revision != old.Revision {
-		return false, nil
+func (s *server) RaiseReach(ctx context.Context, least time.Duration) (time.Duration, error) {
+	if s.flaw == forgetsReach {
+		return least, nil
 	}
-	if s.flaw == keepsSpareStart {
-		next.SpareStart = 0
+	return s.Server.RaiseReach(ctx, least)
+}
+
+// An unaskingStore answers the status after a swap with the one from before it.
+type unaskingStore struct {
+	lease.FailoverStore
+	last    failover.Status
+	swapped bool
+}
+
+func (s *unaskingStore) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (swapped bool, err error) {
+	s.swapped, err = s.FailoverStore.SwapNode(ctx, old, next, life)
+	return s.swapped, err
+}
+
+func (s *unaskingStore) Status(ctx context.Context) (_ failover.Status, err error) {
+	if !s.swapped {
+		s.last, err = s.FailoverStore.Status(ctx)
 	}
-	if next.Incarnation != s.record.Incarnation {
-		s.noticed.to = time.Now()
-	}
-	s.revision++
-	s.record = next
-	s.record.Revision = s.revision
-	return true, nil
+	s.swapped = false
+	return s.last, err
 }

@@ -36,22 +36,13 @@ func runSchedules(t *testing.T, width width, schedules uint64) tally {
 		total.losses += got.losses
 		total.failovers += got.failovers
 		total.lostWrites += got.lostWrites
-		total.outsidePromise += got.outsidePromise
 	}
 	t.Logf("%d schedules: %d keys under %d leases; %d leases lost; %d calls refused; %d writes lost in %d failovers",
 		schedules, total.keys, total.leases, total.losses, total.refusals, total.lostWrites, total.failovers)
-	t.Logf("%d schedules had a repeat under a condition that the manual leaves out of the promise", total.outsidePromise)
 	if n := int(schedules); n >= 100 && (total.keys < 20*n || total.leases < 2*n || total.losses < n/10 || total.lostWrites < n) {
 		t.Error("the schedules have become too tame to prove anything")
 	}
 	return total
-}
-
-// This schedule has two changes at one instant, and loses the record of the first.
-func TestSpareNodesOverlapWhereTheManualSaysSo(t *testing.T) {
-	if got := runSchedule(t, 63959, 64, noFlaw); got.finding != "" || got.outsidePromise != 1 {
-		t.Errorf("got %+v", got)
-	}
 }
 
 func TestASeedRepeatsItsRun(t *testing.T) {

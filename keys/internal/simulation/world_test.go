@@ -13,6 +13,7 @@ import (
 
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/internal/lease"
+	"github.com/keywright/keywright/keys/internal/lease/memstore"
 	"github.com/keywright/keywright/sqltypes"
 )
 
@@ -20,6 +21,7 @@ import (
 const (
 	tick      = 500 * time.Millisecond
 	window    = 6 * tick
+	reach     = window + time.Second
 	steps     = 70
 	processes = 3
 )
@@ -33,7 +35,10 @@ type process struct {
 	outbox   chan *message
 
 	mayFall                 bool // under a new lease
+	neverAhead              bool
+	highestOffset           int64
 	paused, cutOff, crashed bool
+	lastNode                int
 	last                    sqltypes.Snowflake // issued or observed
 }
 
@@ -45,19 +50,6 @@ func (p *process) generator() generator {
 	return nil
 }
 
-// A kind of schedule stays within one of the promises in docs/registries.md.
-type kind int
-
-const (
-	// durable has one or two nodes and any clocks, and loses no write.
-	durable kind = iota
-	// smallRange has one or two nodes, and any number of failovers. No clock is
-	// more than a second ahead.
-	smallRange
-	// largeRange has nodes to spare, any clocks, and up to two failovers.
-	largeRange
-)
-
 // A world is one schedule. Only its goroutine draws from the seed, and only when
 // all others are blocked, which makes a run repeatable.
 type world struct {
@@ -67,9 +59,9 @@ type world struct {
 	layout  keys.Layout
 	nodes   keys.NodeRange
 	width   width
-	kind    kind
 	flaw    flaw
 	server  *server
+	backups []backup
 	life    context.Context // of the processes that are starting
 	slots   [processes]*process
 	all     []*process
@@ -78,6 +70,9 @@ type world struct {
 	latest  sqltypes.Snowflake
 	running sync.WaitGroup
 	tally   tally
+
+	failoverChance int // in percent, at each step
+	mixedWindows   bool
 }
 
 // A tally shows that a schedule did something, and whether two runs did the same.
@@ -85,7 +80,6 @@ type tally struct {
 	keys, refusals, leases, losses int
 	failovers, lostWrites          int
 	fallbackKeys                   int
-	outsidePromise                 int // schedules with a repeat where spare nodes may overlap
 	digest                         uint64
 	finding                        string // the first repeat or disorder
 }
@@ -94,12 +88,13 @@ func runSchedule(t *testing.T, seed uint64, width width, flaw flaw) (result tall
 	synctest.Test(t, func(t *testing.T) {
 		life, end := context.WithCancel(t.Context())
 		w := &world{t: t, seed: seed, width: width, flaw: flaw, life: life, random: rand.New(rand.NewPCG(seed, 0)), owners: map[sqltypes.Snowflake]int{}}
-		w.kind = [...]kind{durable, durable, smallRange, largeRange}[w.random.IntN(4)]
-		w.server = newServer(flaw)
-		w.layout = keys.Layout{Epoch: time.Now().Add(-time.Hour), Tick: tick, TimeBits: 30, NodeBits: w.random.IntN(2), SequenceBits: 2}
-		if w.kind == largeRange {
-			w.layout.NodeBits = 10
+		w.server = &server{Server: memstore.NewServer(), flaw: flaw}
+		w.failoverChance = []int{0, 5, 5, 20}[w.random.IntN(4)]
+		if w.mixedWindows = w.chance(50); w.mixedWindows {
+			_, _ = w.server.RaiseReach(life, reach) // the longest was in use before the first backup
 		}
+		w.backUp()
+		w.layout = keys.Layout{Epoch: time.Now().Add(-time.Hour), Tick: tick, TimeBits: 30, NodeBits: w.random.IntN(3), SequenceBits: 2}
 		switch w.random.IntN(4) {
 		case 0:
 			w.layout.LaneBits = 3
@@ -153,10 +148,18 @@ func (w *world) start() *process {
 	if w.chance(60) {
 		p.offset.Store(w.someOffset())
 	}
-	var store lease.FailoverStore = w.server
+	p.highestOffset = p.offset.Load()
+	var failing lease.FailoverStore = w.server
 	underRules := w.chance(40)
 	if underRules {
-		store = remoteStore{store, p}
+		failing = remoteStore{failing, p}
+	}
+	if w.flaw == asksOnlyBefore {
+		failing = &unaskingStore{FailoverStore: failing}
+	}
+	var store lease.Store = failing
+	if w.failoverChance == 0 {
+		store = struct{ lease.Store }{store} // like etcd, it has no horizon
 	}
 	rules, err := lease.New(store, lease.Config{Nodes: w.nodes, Pick: func(n int) int { return p.id % n }})
 	if err != nil {
@@ -169,6 +172,12 @@ func (w *world) start() *process {
 	config := keys.SnowflakeConfig{
 		Registry: counted{registry, p}, Layout: w.layout, Window: window, MaxWait: tick, FreshNode: w.chance(25),
 		Now: func() time.Time { return time.Now().Add(time.Duration(p.offset.Load())) },
+	}
+	if w.mixedWindows && w.chance(50) {
+		config.Window /= 3
+	}
+	if p.neverAhead = w.mixedWindows && w.width == 64 && w.chance(20); p.neverAhead {
+		config.MaxLead = -1
 	}
 	p.mayFall = w.width == 64 && config.FreshNode && w.flaw != movesUnasked || w.layout.LaneBits > 0
 	start := func() (generator, error) {
@@ -189,25 +198,11 @@ func (w *world) start() *process {
 }
 
 func (w *world) someOffset() int64 {
-	offset := w.random.Int64N(int64(3*window)) - int64(3*window/2)
-	if w.kind == smallRange {
-		return min(offset, int64(time.Second))
+	spread := 3 * window
+	if w.chance(5) {
+		spread = 3 * time.Minute // beyond what a registry believes, too
 	}
-	return offset
-}
-
-// maybeFailOver lets the replica catch up, or promotes it as it is.
-func (w *world) maybeFailOver() {
-	synctest.Wait()
-	switch {
-	case w.kind == durable:
-	case w.chance(8):
-		w.server.replicate()
-	case w.kind == largeRange && w.tally.failovers == 2:
-	case w.chance(5):
-		w.tally.failovers++
-		w.tally.lostWrites += w.server.failOver(w.chance(50))
-	}
+	return w.random.Int64N(int64(spread)) - int64(spread/2)
 }
 
 // find records a broken promise.
@@ -227,6 +222,7 @@ func (w *world) injectFault(slot int) {
 		p.cutOff = !p.cutOff
 	case fault < 11:
 		p.offset.Store(w.someOffset())
+		p.highestOffset = max(p.highestOffset, p.offset.Load())
 	case g == nil:
 	case fault < 13:
 		if !p.paused && g.Observe(w.latest) == nil {
@@ -295,12 +291,14 @@ func (w *world) issue(p *process) {
 		return
 	}
 	for _, id := range ids {
-		if owner, seen := w.owners[id]; seen && w.onSpareNode(id) && w.server.sparesMayOverlap() {
-			w.tally.outsidePromise = 1
-		} else if seen {
+		if owner, seen := w.owners[id]; seen {
 			w.find("repeat: processes %d and %d both issued %+v", owner, p.id, w.layout.Decode(id))
 		}
-		newLease := p.newLease.Swap(false)
+		w.checkDate(p, id)
+		// A holder takes up a new node above a fence only when its old ticks are used up.
+		moved := p.lastNode != w.layout.Decode(id).Node
+		newLease := p.newLease.Swap(false) || moved
+		p.lastNode = w.layout.Decode(id).Node
 		if id <= p.last && (!newLease || !p.mayFall) {
 			w.find("disorder: process %d issued %d after %d", p.id, id, p.last)
 		}
@@ -313,8 +311,15 @@ func (w *world) issue(p *process) {
 	}
 }
 
-func (w *world) onSpareNode(id sqltypes.Snowflake) bool {
-	return w.kind == largeRange && w.layout.Decode(id).Node >= 512
+// checkDate holds a key to what the manual says of how far ahead it can be dated.
+func (w *world) checkDate(p *process, id sqltypes.Snowflake) {
+	if w.flaw != noFlaw {
+		return // or this would be found before the repeat
+	}
+	lead := time.Until(w.layout.Decode(id).Time)
+	if w.failoverChance > 0 && lead > reach+serverError || p.neverAhead && lead > time.Duration(p.highestOffset) {
+		w.find("false time: process %d issued a key %v ahead", p.id, lead)
+	}
 }
 
 func (w *world) end() {

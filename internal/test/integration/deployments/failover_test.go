@@ -77,7 +77,7 @@ func TestLostCommits(t *testing.T) {
 var longTicks = keys.Layout{Epoch: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Tick: time.Second, TimeBits: 33, NodeBits: 10, SequenceBits: 20}
 
 func lostLeases(t *testing.T, db *sql.DB) (during, after func(*testing.T)) {
-	config := keys.SnowflakeConfig{Registry: registry(t, db, sqlregistry.Config{}), Layout: longTicks, Window: 10 * time.Minute}
+	config := keys.SnowflakeConfig{Registry: fromNode0(t, db), Layout: longTicks, Window: 10 * time.Minute}
 	var generators []*keys.Snowflake
 	startFive := func(*testing.T) {
 		for range 5 {
@@ -111,8 +111,8 @@ func lostLeaseOfTheOnlyNode(t *testing.T, db *sql.DB) (during, after func(*testi
 		if _, err := r.Extend(t.Context(), lost, claim()); !errors.Is(err, keys.ErrLeaseLost) {
 			t.Errorf("extending the lost lease gave %v", err)
 		}
-		if _, err := r.Acquire(t.Context(), claim()); !errors.Is(err, keys.ErrMarksAhead) {
-			t.Errorf("acquiring its node gave %v", err)
+		if l, err := r.Acquire(t.Context(), claim()); err != nil || !l.Floor.After(lost.Ceiling) {
+			t.Errorf("acquiring its node, which is in use up to %v, gave %+v, %v", lost.Ceiling, l, err)
 		}
 	}
 }
@@ -181,12 +181,12 @@ func wantRewound(t *testing.T, s *sequence.Sequence) {
 }
 
 // The holders find that their leases are gone, and all acquire again. Each must
-// keep off the nodes that the others still use.
+// keep off the ticks that the others still use.
 func TestHoldersAcquireAgainAfterARestore(t *testing.T) {
 	t.Parallel()
 	l := restore(t, "postgres")
 	db := migrated(t, l.engine.DSN(t))
-	config := keys.SnowflakeConfig{Registry: registry(t, db, sqlregistry.Config{}), Layout: longTicks, Window: 15 * time.Second, MaxWait: time.Minute}
+	config := keys.SnowflakeConfig{Registry: fromNode0(t, db), Layout: longTicks, Window: 15 * time.Second, MaxWait: time.Minute}
 	l.begin(t)
 	var holders []*keys.Snowflake
 	for range 5 {
@@ -194,11 +194,11 @@ func TestHoldersAcquireAgainAfterARestore(t *testing.T) {
 	}
 	l.end(t)
 	seen := ledger[sqltypes.Snowflake]{}
-	eventually(t, "every holder to move", func() bool {
+	eventually(t, "every holder to find its lease gone", func() bool {
 		moved := 0
 		for _, g := range holders {
 			seen.draw(t, g, 5)
-			if g.Stats().LeaseLosses > 0 && g.Node() >= len(holders) {
+			if g.Stats().LeaseLosses > 0 {
 				moved++
 			}
 		}
@@ -218,10 +218,10 @@ func TestARestartCostsNothing(t *testing.T) {
 			must(t, err)
 			tickets, seen := open(t, db, sequence.Config{Name: "t"}), ledger[int64]{}
 			// A process that cannot see the record leaves a note even now. That is no rewind.
-			_, err = db.ExecContext(t.Context(), "UPDATE keywright_namespaces SET namespace = 'hidden' WHERE namespace = ''")
+			_, err = db.ExecContext(t.Context(), "UPDATE keywright_server SET id = 2")
 			must(t, err)
 			open(t, db, sequence.Config{Name: "t"})
-			_, err = db.ExecContext(t.Context(), "UPDATE keywright_namespaces SET namespace = '' WHERE namespace = 'hidden'")
+			_, err = db.ExecContext(t.Context(), "UPDATE keywright_server SET id = 1")
 			must(t, err)
 			seen.draw(t, tickets, 3)
 
@@ -238,9 +238,7 @@ func TestARestartCostsNothing(t *testing.T) {
 			claim.Now = time.Now()
 			_, err = r.Extend(t.Context(), held, claim)
 			must(t, err)
-			if l, err := r.Acquire(t.Context(), claim); err != nil || l.Floor.After(claim.Now) {
-				t.Errorf("a new lease is %+v, %v; want one that can be used at once", l, err)
-			}
+			startsWithFewNodes(t, db)
 		})
 	}
 }

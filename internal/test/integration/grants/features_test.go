@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/keywright/keywright/keys"
@@ -14,21 +13,20 @@ import (
 	"github.com/keywright/keywright/migrations"
 )
 
-// Each generator has a longer window than the last, which the registry must record.
-var windows atomic.Int64
-
 func useLeases(ctx context.Context, db *sql.DB, name string) error {
 	registry, err := sqlregistry.New(ctx, db, sqlregistry.Config{Namespace: name})
 	if err != nil {
 		return err
 	}
-	window := time.Minute + time.Duration(windows.Add(1))*time.Second
-	g, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry, Window: window, MaxWait: time.Minute})
-	if err != nil {
-		return err
-	}
-	if err := g.Close(); err != nil {
-		return err
+	// The second window is longer, which the registry must record.
+	for _, window := range []time.Duration{time.Minute, time.Hour} {
+		l, err := registry.Acquire(ctx, keys.Claim{Now: time.Now(), Until: time.Now().Add(window), Window: window})
+		if err != nil {
+			return err
+		}
+		if err := registry.Release(ctx, l, time.Time{}); err != nil {
+			return err
+		}
 	}
 	listing, err := nodes.List(ctx, registry)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"net/url"
 	"regexp"
 	"strings"
@@ -20,6 +21,8 @@ const manual = `
 -- Leases, and keywright nodes repair and layout
 GRANT SELECT, INSERT, UPDATE ON keywright_namespaces TO app;
 GRANT SELECT, INSERT, UPDATE ON keywright_nodes TO app;
+GRANT SELECT, INSERT, UPDATE ON keywright_server TO app;
+GRANT SELECT, INSERT, UPDATE ON keywright_reaches TO app;
 
 -- The listing of keywright nodes
 GRANT SELECT ON keywright_namespaces TO app;
@@ -62,7 +65,17 @@ func TestEachFeatureNeedsExactlyItsGrants(t *testing.T) {
 				}
 			}
 			title, _, _ := strings.Cut(section, "\n")
-			r.needsExactly(title, privileges, func(db *sql.DB) error { return features[i](t.Context(), db, rand.Text()) })
+			r.needsExactly(title, privileges, func(db *sql.DB) error {
+				use := func() error { return features[i](t.Context(), db, rand.Text()) }
+				if !strings.Contains(section, "UPDATE ON keywright_server") {
+					return use()
+				}
+				// The record of the server is written only when it is missing, or names another.
+				testdb.Exec(t, r.owner, "DELETE FROM keywright_server")
+				err := use()
+				testdb.Exec(t, r.owner, "UPDATE keywright_server SET incarnation = 'another'")
+				return errors.Join(err, use())
+			})
 		}
 	})
 }

@@ -51,7 +51,7 @@ func TestDownNamesWhatIsAlive(t *testing.T) {
 			"INSERT INTO keywright_nodes VALUES ('eu', 3, 't', 'web:41', 1, 1, 1)",
 			"INSERT INTO keywright_requests VALUES ('pay', 'r', 'k', 1)")
 		must(t, migrations.Down(ctx, db))
-		for _, table := range []string{"namespaces", "nodes", "sequences", "series", "series_gates", "requests"} {
+		for _, table := range []string{"namespaces", "nodes", "sequences", "series", "series_gates", "requests", "server", "reaches", "sequence_notes"} {
 			if _, err := db.ExecContext(ctx, "DELETE FROM keywright_"+table); err == nil {
 				t.Errorf("keywright_%s is left", table)
 			}

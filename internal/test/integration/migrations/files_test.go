@@ -9,6 +9,7 @@ import (
 	"os"
 	osexec "os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,17 +20,23 @@ import (
 	"github.com/keywright/keywright/migrations"
 )
 
-// A downRunner runs the down step of an engine's file, and returns the errors that it met.
+// A downRunner runs the down steps of an engine's files, and returns the errors that it met.
 type downRunner func(t *testing.T, e testdb.Engine, address string) string
 
 func downStep(t *testing.T, e testdb.Engine) string {
 	t.Helper()
 	files, err := migrations.SQL(e.Name)
 	must(t, err)
-	text, err := fs.ReadFile(files, "00001_create_tables.sql")
+	names, err := fs.Glob(files, "*.sql")
 	must(t, err)
-	_, down, _ := strings.Cut(string(text), "-- +goose Down")
-	return down
+	var steps string
+	for _, name := range slices.Backward(names) {
+		text, err := fs.ReadFile(files, name)
+		must(t, err)
+		_, down, _ := strings.Cut(string(text), "-- +goose Down")
+		steps += down
+	}
+	return steps
 }
 
 // withPsql runs psql -f, which goes on after an error.
@@ -80,7 +87,7 @@ func newGoose(t *testing.T, e testdb.Engine, db *sql.DB) *goose.Provider {
 
 func withGoose(t *testing.T, e testdb.Engine, address string) string {
 	t.Helper()
-	if _, err := newGoose(t, e, testdb.Connect(t, address)).Down(t.Context()); err != nil {
+	if _, err := newGoose(t, e, testdb.Connect(t, address)).DownTo(t.Context(), 0); err != nil {
 		return err.Error()
 	}
 	return ""
@@ -89,7 +96,7 @@ func withGoose(t *testing.T, e testdb.Engine, address string) string {
 // tablesLeft counts the tables that hold data.
 func tablesLeft(t *testing.T, db *sql.DB) (n int) {
 	t.Helper()
-	for _, table := range []string{"namespaces", "nodes", "sequences", "series", "requests"} {
+	for _, table := range []string{"namespaces", "nodes", "sequences", "series", "requests", "server", "reaches", "sequence_notes"} {
 		if _, err := db.ExecContext(t.Context(), "DELETE FROM keywright_"+table+" WHERE 1 = 0"); err == nil {
 			n++
 		}
@@ -121,16 +128,16 @@ func TestTheFilesDropNothingThatIsInUse(t *testing.T) {
 					{"keywright_nodes", fmt.Sprintf("'eu', 4, '', 'web:41', %d, 1, 1", future)},
 				} {
 					exec(t, db, "INSERT INTO "+alive.table+" VALUES ("+alive.row+")")
-					if failures, left := down(t, e, address), tablesLeft(t, db); left != 5 || !strings.Contains(failures, "keywright_in_use") {
-						t.Fatalf("with a row in %s, %d of 5 tables are left, after: %s", alive.table, left, failures)
+					if failures, left := down(t, e, address), tablesLeft(t, db); left != 8 || !strings.Contains(failures, "keywright_in_use") {
+						t.Fatalf("with a row in %s, %d of 8 tables are left, after: %s", alive.table, left, failures)
 					}
 					exec(t, db, "DELETE FROM "+alive.table)
 				}
 
 				// A guard that cannot read a table has not found the others unused.
 				exec(t, db, "ALTER TABLE keywright_series RENAME TO aside")
-				if failures, left := down(t, e, address), tablesLeft(t, db); left != 4 || failures == "" {
-					t.Fatalf("with a table missing, %d of 4 tables are left, after: %s", left, failures)
+				if failures, left := down(t, e, address), tablesLeft(t, db); left != 7 || failures == "" {
+					t.Fatalf("with a table missing, %d of 7 tables are left, after: %s", left, failures)
 				}
 				exec(t, db, "ALTER TABLE aside RENAME TO keywright_series",
 					"INSERT INTO keywright_nodes VALUES ('eu', 3, 't', 'web:41', 1, 1, 1)", "INSERT INTO keywright_requests VALUES ('pay', 'r', 'k', 1)")
@@ -166,7 +173,7 @@ func TestThePostgresFileSeesARowThatItWaitedFor(t *testing.T) {
 		must(t, db.QueryRowContext(ctx, postgresWaiters).Scan(&waiters))
 	}
 	must(t, writer.Commit())
-	if err, left := <-result, tablesLeft(t, db); left != 5 || !strings.Contains(fmt.Sprint(err), "keywright_in_use") {
-		t.Fatalf("%d of 5 tables are left, after: %v", left, err)
+	if err, left := <-result, tablesLeft(t, db); left != 8 || !strings.Contains(fmt.Sprint(err), "keywright_in_use") {
+		t.Fatalf("%d of 8 tables are left, after: %v", left, err)
 	}
 }

@@ -24,6 +24,9 @@ import (
 
 var leased = gormplugin.Config{Lease: true}
 
+// With onNode0, services that lease from different registries are sure to meet.
+var onNode0 = gormplugin.Config{Lease: true, Nodes: keys.NodeRange{Count: 1}}
+
 func withPath(address, path string) string { return address + "&search_path=" + url.QueryEscape(path) }
 
 func (s *service) node() int { return s.plugin.Snowflake().Node() }
@@ -36,7 +39,7 @@ func TestTwoSearchPathsShareATable(t *testing.T) {
 	var writers errgroup.Group
 	var services []*service
 	for _, path := range []string{"web,public", "jobs,public", "public", "web,public"} {
-		s := start(t, testdb.GORM(t, withPath(address, path)), leased)
+		s := start(t, testdb.GORM(t, withPath(address, path)), gormplugin.Config{Lease: true, Nodes: keys.NodeRange{Count: 4}})
 		if nodes[s.node()] {
 			t.Errorf("with search_path=%s, node %d is leased again", path, s.node())
 		}
@@ -75,7 +78,7 @@ func TestNeighboursThatStartAtOnce(t *testing.T) {
 		var starts errgroup.Group
 		for i, db := range pools {
 			starts.Go(func() error {
-				registry, err := sqlregistry.New(t.Context(), db, sqlregistry.Config{Namespace: fmt.Sprint(round)})
+				registry, err := sqlregistry.New(t.Context(), db, sqlregistry.Config{Namespace: fmt.Sprint(round), Nodes: keys.NodeRange{Count: 8}})
 				if err == nil {
 					generators[i], err = keys.NewSnowflake(t.Context(), keys.SnowflakeConfig{Registry: registry})
 				}
@@ -156,7 +159,7 @@ func TestSourceInAnotherServicesDatabase(t *testing.T) {
 	type Local struct{ ID sqltypes.Snowflake }
 	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
 		theirs := e.DSN(t)
-		owner := start(t, testdb.GORM(t, theirs), leased)
+		owner := start(t, testdb.GORM(t, theirs), onNode0)
 		owner.must(owner.db.AutoMigrate(&Order{}))
 
 		var s *service
@@ -170,7 +173,7 @@ func TestSourceInAnotherServicesDatabase(t *testing.T) {
 			if c.resolverFirst {
 				owner.must(db.Use(sendOrdersTo(t, theirs)))
 			}
-			s = start(t, db, leased)
+			s = start(t, db, onNode0)
 			if !c.resolverFirst {
 				s.must(db.Use(sendOrdersTo(t, theirs)))
 			}
@@ -189,7 +192,7 @@ func TestSourceInAnotherServicesDatabase(t *testing.T) {
 
 		owner.must(owner.plugin.Close())
 		s.must(s.eventually(false))
-		start(t, testdb.GORM(t, theirs), leased) // the rival comes back
+		start(t, testdb.GORM(t, theirs), onNode0) // the rival comes back
 		s.refusesForRival(s.eventually(true))
 	})
 }
@@ -197,9 +200,9 @@ func TestSourceInAnotherServicesDatabase(t *testing.T) {
 func TestRivalIsFoundInsideATransaction(t *testing.T) {
 	testdb.Each(t, servers, func(t *testing.T, e testdb.Engine) {
 		theirs := e.DSN(t)
-		owner := start(t, testdb.GORM(t, theirs), leased)
+		owner := start(t, testdb.GORM(t, theirs), onNode0)
 		owner.must(owner.db.AutoMigrate(&Order{}))
-		s, shard := start(t, testdb.GORM(t, e.DSN(t)), leased), testdb.GORM(t, theirs)
+		s, shard := start(t, testdb.GORM(t, e.DSN(t)), onNode0), testdb.GORM(t, theirs)
 		s.must(shard.Use(s.plugin))
 		s.refusesForRival(shard.Transaction(func(tx *gorm.DB) error { return tx.Create(&Order{}).Error }))
 	})
@@ -207,7 +210,7 @@ func TestRivalIsFoundInsideATransaction(t *testing.T) {
 
 func TestTableNamedWithAnotherDatabase(t *testing.T) {
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, e testdb.Engine) {
-		owner, s := start(t, testdb.GORM(t, e.DSN(t)), leased), start(t, testdb.GORM(t, e.DSN(t)), leased)
+		owner, s := start(t, testdb.GORM(t, e.DSN(t)), onNode0), start(t, testdb.GORM(t, e.DSN(t)), onNode0)
 		owner.must(owner.db.AutoMigrate(&Order{}))
 		orders := owner.db.Migrator().CurrentDatabase() + ".orders"
 		s.refusesForRival(s.db.Table(orders).Create(&Order{}).Error)

@@ -34,6 +34,6 @@ func Example() {
 	other, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
 	check(err)
 	defer other.Close()
-	fmt.Println("nodes", gen.Node(), "and", other.Node())
-	// Output: nodes 0 and 1
+	fmt.Println("the nodes differ:", gen.Node() != other.Node())
+	// Output: the nodes differ: true
 }

@@ -17,12 +17,22 @@ type Store struct {
 	header   lease.Header
 	nodes    map[int]record
 	revision int64
+	ahead    time.Duration
 }
 
 type record struct {
 	lease.Node
 	expires time.Time
 }
+
+// SetClock puts the store's clock so far ahead of the true one.
+func (s *Store) SetClock(ahead time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ahead = ahead
+}
+
+func (s *Store) now() time.Time { return time.Now().Add(s.ahead) }
 
 // Backup returns a function that puts the records back as they are now, and so
 // loses every write in between. Revisions stay new, as a real store's do.
@@ -60,7 +70,7 @@ func (s *Store) SwapHeader(_ context.Context, old, next lease.Header) (bool, err
 func (s *Store) Nodes(context.Context, int, int) (lease.Snapshot, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	snapshot := lease.Snapshot{Now: time.Now()}
+	snapshot := lease.Snapshot{Now: s.now()}
 	for _, r := range s.nodes {
 		r.Held = r.expires.After(snapshot.Now)
 		snapshot.Nodes = append(snapshot.Nodes, r.Node)
@@ -80,6 +90,6 @@ func (s *Store) SwapNode(_ context.Context, old, next lease.Node, life time.Dura
 	}
 	s.revision++
 	next.Revision = s.revision
-	s.nodes[next.Number] = record{next, time.Now().Add(life)}
+	s.nodes[next.Number] = record{next, s.now().Add(life)}
 	return true, nil
 }
