@@ -199,7 +199,7 @@ func TestRemedies(t *testing.T) {
 		{keyed("bigint", "posts: id* int, editor int users.id"), "keywright convert users --to bigint"},
 		{keyed("bigint").counting(1).holding(snowflakes...), "keywright convert users --to snowflake"},
 		{keyed("text").holding(v7), "keywright convert users --to binary"},
-		{keyed("bigint", "posts: id* int, user_id int").with(partitioned), "BEGIN;\n" + `ALTER TABLE "s"."posts" ALTER COLUMN "user_id" TYPE bigint;` + "\nCOMMIT;"},
+		{keyed("bigint", "posts: id* int, user_id int").with(partitioned), "keywright convert users --to bigint --also posts.user_id --format sql"},
 		{keyed("bytes").holding(bytesOf(v4)), `keywright bench --dsn "$KEYWRIGHT_DSN" --like users`},
 		{keyed("tinyint", "posts: id* int, user_id uint").holding("-1"), ""},
 	} {

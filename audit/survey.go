@@ -25,9 +25,8 @@ type survey struct {
 	tables []*schema.Table // the tables to report on
 
 	// A table is in either samples or unread, which says why it could not be read.
-	samples     map[*schema.Table]sample.Table
-	unread      map[*schema.Table]string
-	attachments remedy.Attachments
+	samples map[*schema.Table]sample.Table
+	unread  map[*schema.Table]string
 	// claims has the rows of each copy of Keywright's own tables.
 	claims map[*schema.Table][]sample.Claim
 	// unseen is what could not be read, where no rule would notice that it is missing.
@@ -35,7 +34,7 @@ type survey struct {
 }
 
 func (s *survey) remedies() remedy.Maker {
-	return remedy.Maker{Engine: s.engine, DB: s.db, Links: s.links, Attachments: s.attachments}
+	return remedy.Maker{Engine: s.engine, DB: s.db, Links: s.links}
 }
 
 // columns yields every column of the tables to report on.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keywright/keywright/audit/internal/remedy"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/catalog"
@@ -50,23 +49,7 @@ func takeSurvey(ctx context.Context, db *sql.DB, config Config, chosen selection
 			return nil, err
 		}
 	}
-	err = e.ReadOnly(ctx, db, s.attachmentsTimeout(reader.Timeout), func(tx *engine.ReadTx) (err error) {
-		s.attachments, err = remedy.ReadAttachments(ctx, e, tx, s.db.Schemas)
-		return err
-	})
-	if err != nil { // a locked table holds up the text of its views, for one
-		s.unseen = append(s.unseen, NotChecked{Rule: inventory, Reason: "views and checks could not be read, so remedies that need them are left out: " + err.Error()})
-		s.attachments = remedy.Attachments{}
-	}
 	return s, s.readPositionsAgain(ctx, reader)
-}
-
-// attachmentsTimeout is short if a table could not be read, since its lock would hold the statement up.
-func (s *survey) attachmentsTimeout(perTable time.Duration) time.Duration {
-	if len(s.unread) > 0 {
-		return perTable
-	}
-	return max(perTable, catalogTimeout)
 }
 
 func readSchema(ctx context.Context, r sample.Reader, scope catalog.Scope) (db *schema.Database, err error) {

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +31,7 @@ func (s *run) survey(ctx context.Context, request Request) (*survey, error) {
 		return nil, err
 	}
 	found := &survey{request: request, database: db}
-	table, missing := recipe.FindTable(db, request.Table)
+	table, _, missing := recipe.FindKey(db, request)
 	if missing == nil {
 		found.table = table.Name
 	}
@@ -78,13 +79,12 @@ func (s *run) plan(ctx context.Context, found *survey) (*Plan, *recipe.Family, e
 	if !slices.Contains([]Target{BigInt, Binary, Snowflake}, p.To) {
 		return nil, nil, fmt.Errorf("--to must be bigint, binary or snowflake, not %q", p.To)
 	}
-	f, err := recipe.FindFamily(found.database, s.Engine.Keys, found.request)
+	f, err := recipe.FindFamily(found.database, s.Engine, found.request)
 	if err != nil {
 		return nil, nil, err
 	}
 	describe(p, f)
-	more, ok := s.Recipe.(interface{ HasWork(*recipe.Family) bool }) // beyond the members' columns
-	if len(f.Members) > 0 || ok && more.HasWork(f) {
+	if s.hasWork(f) {
 		if err := s.Recipe.Plan(ctx, s.Session, f, p); err != nil {
 			return nil, nil, fmt.Errorf("plan the conversion: %w", err)
 		}
@@ -104,6 +104,12 @@ func (s *run) plan(ctx context.Context, found *survey) (*Plan, *recipe.Family, e
 			"remove it with --abort, and start again")
 	}
 	return p, f, err
+}
+
+// hasWork reports whether there is anything to convert. A recipe may have work beyond the members' columns.
+func (s *run) hasWork(f *recipe.Family) bool {
+	more, ok := s.Recipe.(interface{ HasWork(*recipe.Family) bool })
+	return len(f.Members) > 0 || ok && more.HasWork(f)
 }
 
 // newPlan returns an empty plan, whose lists are [] in JSON and not null.
@@ -131,7 +137,7 @@ func describe(p *Plan, f *recipe.Family) {
 	p.LookAlikes = append(p.LookAlikes, f.LookAlikes...)
 	for _, m := range f.Members {
 		for _, c := range m.Changes {
-			p.Columns = append(p.Columns, recipe.PlannedColumn{Table: m.Table.Name.String(), Column: c.Column.Name, From: c.Column.Type.SQL, To: c.To})
+			p.Columns = append(p.Columns, recipe.PlannedColumn{Table: m.Table.Name.String(), Column: c.Column.Name, From: c.Column.Type.SQL, To: c.Type.SQL + collation(c)})
 		}
 	}
 	if f.To != Snowflake || len(f.Members) == 0 {
@@ -148,4 +154,12 @@ func describe(p *Plan, f *recipe.Family) {
 			"the counter would follow it, and hand out the generator's next keys.")
 	}
 	p.Application = append(p.Application, "When no writer relies on the counter, take it away with --execute --swap.")
+}
+
+// collation returns the words that show a change of collation, if there is one.
+func collation(c recipe.Change) string {
+	if c.Type.Kind != schema.Text || c.Type.Collation == c.Column.Type.Collation {
+		return ""
+	}
+	return " in the collation " + cmp.Or(c.Type.Collation, "default")
 }

@@ -29,6 +29,7 @@ const (
 	BigInt    = recipe.BigInt    // a 64-bit integer
 	Binary    = recipe.Binary    // a UUID in 16 bytes
 	Snowflake = recipe.Snowflake // a 64-bit integer without a counter
+	Match     = recipe.Match     // for a [Script]: the key's own type, for its references
 )
 
 // The phases.

@@ -34,9 +34,13 @@ func newConvertCommand() *cobra.Command {
   --to bigint     widens an integer key, its counter and its references
   --to binary     stores text UUIDs in 16 bytes
   --to snowflake  widens, and then takes the counter away
+  --to match      gives the references the key's own type; needs --format sql
 
 Without --execute it changes nothing, and prints the plan. If a run is
-interrupted, the application keeps working and the same command resumes it.`,
+interrupted, the application keeps working and the same command resumes it.
+
+--format sql prints a script instead, which converts at once and blocks the
+application meanwhile. There TABLE may be TABLE.COLUMN, for another key.`,
 		Example: `  keywright convert orders --to bigint
   keywright convert orders --to bigint --also events.order_id --execute
   keywright convert orders --status`,
@@ -55,14 +59,14 @@ interrupted, the application keeps working and the same command resumes it.`,
 	cmd.Annotations = map[string]string{sendsScripts: ""}
 	flags := cmd.Flags()
 	flags.String("dsn", "", registryDSNUsage)
-	flags.StringVar((*string)(&f.request.To), "to", "", "the new kind of key: bigint, binary or snowflake")
+	flags.StringVar((*string)(&f.request.To), "to", "", "the new kind of key: bigint, binary, snowflake or match")
 	flags.StringArrayVar(&f.request.Also, "also", nil, "a `TABLE.COLUMN` that refers to the key without a foreign key; may be repeated")
 	flags.BoolVar(&f.execute, "execute", false, "run the plan, or resume it")
 	flags.BoolVar(&f.options.NoSwap, "no-swap", false, "stop before the swap, and leave the copy in step with the original")
 	flags.BoolVar(&f.options.Swap, "swap", false, "confirm a swap that an unchanged application would not survive")
 	flags.BoolVar(&f.abort, "abort", false, "before the swap, remove everything that was added")
 	flags.BoolVar(&f.status, "status", false, "say how far the conversion has come")
-	flags.StringVar(&f.format, "format", "text", "text or json")
+	flags.StringVar(&f.format, "format", "text", "text, json, or sql for a script that blocks")
 	flags.StringArrayVar(&f.replicas, "replica", nil, "the `URL` of a replica whose lag pauses the copy; may be repeated")
 	flags.DurationVar(&f.options.MaxLag, "max-lag", 5*time.Second, "how far a replica may fall behind")
 	flags.DurationVar(&f.options.BatchTime, "batch-time", 50*time.Millisecond, "how long one batch should take")
@@ -76,12 +80,16 @@ interrupted, the application keeps working and the same command resumes it.`,
 func (f *convertFlags) check() error {
 	o, to := f.options, f.request.To
 	switch {
-	case f.format != "text" && f.format != "json":
-		return fmt.Errorf("--format must be text or json, not %q", f.format)
+	case !slices.Contains([]string{"text", "json", "sql"}, f.format):
+		return fmt.Errorf("--format must be text, json or sql, not %q", f.format)
+	case f.format == "sql" && (f.execute || f.abort || f.status):
+		return errors.New("--format sql prints a script for you to run, so it takes no --execute, --abort or --status")
+	case to == convert.Match && f.format != "sql":
+		return errors.New("--to match cannot run online: add --format sql")
 	case to == "" && !f.abort && !f.status:
 		return errors.New("say what to convert the key to: --to bigint, binary or snowflake")
-	case to != "" && !slices.Contains([]convert.Target{convert.BigInt, convert.Binary, convert.Snowflake}, to):
-		return fmt.Errorf("--to must be bigint, binary or snowflake, not %q", to)
+	case to != "" && !slices.Contains([]convert.Target{convert.BigInt, convert.Binary, convert.Snowflake, convert.Match}, to):
+		return fmt.Errorf("--to must be bigint, binary, snowflake or match, not %q", to)
 	case (o.Swap || o.NoSwap) && !f.execute:
 		return errors.New("--swap and --no-swap say how to run the plan, so they need --execute")
 	case min(o.MaxLag, o.BatchTime, o.LockWait, o.Patience) <= 0:
@@ -118,6 +126,13 @@ func (f *convertFlags) run(cmd *cobra.Command, db *sql.DB) error {
 			return err
 		}
 		return out.status(status)
+	}
+	if f.format == "sql" {
+		plan, err := convert.Script(ctx, db, f.request)
+		if err != nil {
+			return err
+		}
+		return printScript(out.w, plan)
 	}
 	if !f.execute && !f.abort {
 		plan, err := convert.Preview(ctx, db, f.request, f.options)

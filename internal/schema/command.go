@@ -2,15 +2,16 @@ package schema
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // ConvertCommand returns the command that prints the plan for converting a table's key.
-// Each of also is a TABLE.COLUMN that refers to the key without a foreign key.
-func ConvertCommand(table, to string, also ...string) string {
+// Flags are further flags, each followed by its value.
+func ConvertCommand(table, to string, flags ...string) string {
 	words := []string{"keywright convert", ShellWord(table), "--to", to}
-	for _, column := range also {
-		words = append(words, "--also", ShellWord(column))
+	for pair := range slices.Chunk(flags, 2) {
+		words = append(words, pair[0], ShellWord(pair[1]))
 	}
 	if strings.HasPrefix(table, "-") { // it would be taken for a flag
 		words = append(append(words[:1:1], words[2:]...), "--", words[1])

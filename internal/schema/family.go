@@ -55,6 +55,8 @@ const (
 	ToBigint    Target = "bigint"
 	ToBinary    Target = "binary"
 	ToSnowflake Target = "snowflake"
+	// ToMatch gives the references the key's own type, whatever that is.
+	ToMatch Target = "match"
 )
 
 // Changes reports whether a conversion gives a column of this type another.
@@ -62,7 +64,7 @@ func (to Target) Changes(t Type) bool {
 	if to == ToBinary {
 		return t.Kind == Text
 	}
-	return t.Kind == Integer && t.Bytes < 8
+	return to != ToMatch && t.Kind == Integer && t.Bytes < 8
 }
 
 // Keeps reports whether a column of this type is already what a conversion would make it.
@@ -70,7 +72,7 @@ func (to Target) Keeps(t Type) bool {
 	if to == ToBinary {
 		return t.Kind == UUID || t.Kind == Binary && (t.Length == 16 || t.Length == 0)
 	}
-	return t.Kind == Integer && t.Bytes == 8
+	return to != ToMatch && t.Kind == Integer && t.Bytes == 8
 }
 
 // KeyToConvert returns the columns that a conversion of the table starts from. Of
@@ -148,7 +150,7 @@ func (g *Graph) ConvertCommand(key TableColumn, to Target, others ...TableColumn
 	}
 	var also []string
 	for _, c := range g.Named(key, to, others...)[1:] {
-		also = append(also, g.ShortName(c.Table)+"."+c.Name)
+		also = append(also, "--also", g.ShortName(c.Table)+"."+c.Name)
 	}
 	return ConvertCommand(g.ShortName(key.Table), string(to), also...)
 }

@@ -1,5 +1,7 @@
 package schema
 
+import "slices"
+
 // A Table is a table or a view. A partitioned table is one Table, whose figures
 // are the sums over its partitions.
 type Table struct {
@@ -23,6 +25,8 @@ type Table struct {
 	PartitionKey []string
 	// Inherits lists the parents under PostgreSQL's table inheritance.
 	Inherits []Name
+	// Definition has, on SQLite, the statements that create the table, and then its indexes and triggers.
+	Definition []string
 	// Storage is the storage engine on MySQL and MariaDB, such as "InnoDB".
 	Storage string
 	// Unreadable says that the session may not SELECT from the table.
@@ -161,3 +165,17 @@ const (
 	Publication DependantKind = "publication"
 	Function    DependantKind = "function"
 )
+
+// RowKey returns the primary key, or else a unique index that serves as one, or nil.
+func (t *Table) RowKey() *Index {
+	for _, index := range t.Indexes {
+		unfit := slices.ContainsFunc(index.Parts, func(part IndexPart) bool {
+			c := t.Column(part.Column)
+			return c == nil || c.Nullable || c.Virtual || part.Prefix > 0 || c.Type.Kind == Float
+		})
+		if index.Unique && index.Method != "hash" && !unfit {
+			return index
+		}
+	}
+	return nil
+}

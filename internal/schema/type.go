@@ -2,7 +2,7 @@ package schema
 
 import "math/big"
 
-// A Type is a column's type. On a PostgreSQL domain, every field but Domain
+// A Type is a column's type. On a PostgreSQL domain, every field that is not about the domain
 // describes the type underneath it.
 type Type struct {
 	// SQL is the type as the engine writes it, such as "int unsigned" or
@@ -10,7 +10,9 @@ type Type struct {
 	SQL string
 	// Domain is the domain that the column was declared with, or zero.
 	Domain Name
-	Kind   Kind
+	// DomainRules says that the domain has a default or a constraint.
+	DomainRules bool
+	Kind        Kind
 
 	// Bytes is the width of an Integer, a Float or a UUID. SQLite's integers
 	// all hold 8 bytes, whatever they were declared as.

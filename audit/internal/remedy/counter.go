@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/keywright/keywright/internal/schema"
@@ -15,27 +16,25 @@ func (m Maker) Widen(key schema.TableColumn) Remedy {
 	if key.Type.Kind == schema.Integer && key.Type.Bytes == 8 || m.sqlite() {
 		return none("%s already has 64 bits: find what made its counter jump", key)
 	}
-	bigint := schema.Type{SQL: "bigint", Kind: schema.Integer, Bytes: 8}
-	if key.Type.Unsigned {
-		bigint.SQL, bigint.Unsigned = "bigint unsigned", true
-	}
 	if key.Type.Kind == schema.Decimal && key.Type.Precision > 18 {
 		return none("%s already holds more than a bigint does", key)
 	}
-	columns := []schema.TableColumn{key}
+	var columns []schema.TableColumn
 	for _, fed := range key.Counter.Feeds { // they would overflow in its place
 		if t := m.Links.Table(fed.Table); t != nil && t.Column(fed.Column) != nil && t.Column(fed.Column).Type.Kind == schema.Integer {
 			columns = append(columns, schema.TableColumn{Table: t, Column: t.Column(fed.Column)})
 		}
 	}
-	p := m.plan(bigint, columns...)
-	if online, ok := m.convert(key, schema.ToBigint, p.columns...); ok && m.conversionUnlimits(key.Counter) {
-		return online
+	r := m.convert(key, schema.ToBigint, columns...)
+	if m.conversionUnlimits(key.Counter) || r.Text == "" {
+		return r
 	}
-	if key.Counter.Kind == schema.AutoIncrement {
-		return m.retype(p)
+	// The conversion keeps the sequence's own limit, so the script gets one more statement.
+	p := m.plan(key, schema.ToBigint, true, columns)
+	return Remedy{
+		Text: m.command(p, slices.Equal(key.Table.Key(), p.Key)) + " && printf '%s\\n' " + schema.ShellWord(m.unlimit(key.Counter)+";"),
+		Note: fmt.Sprintf("The command prints a script, which locks %s while it runs, and lifts the sequence's own limit.", tableNames(p.Changed())),
 	}
-	return m.retype(p, m.unlimit(key.Counter))
 }
 
 // conversionUnlimits reports whether keywright convert leaves the counter with
@@ -78,7 +77,7 @@ func (m Maker) Advance(key schema.TableColumn) Remedy {
 	const note = "The SQL moves the sequence past the last key, and locks nothing."
 	if !m.postgres() { // MariaDB's SETVAL takes only a literal, and never goes back
 		return script(note,
-			fmt.Sprintf("SET @advance = (SELECT CONCAT(%s, %s(%s), ')') FROM %s)", "'DO SETVAL("+mysqlString.Replace(sequence)+", '", last, m.name(key), table),
+			fmt.Sprintf("SET @advance = (SELECT CONCAT(%s, %s(%s), ')') FROM %s)", "'DO SETVAL("+strings.NewReplacer(`'`, `''`, `\`, `\\`).Replace(sequence)+", '", last, m.name(key), table),
 			"EXECUTE IMMEDIATE @advance")
 	}
 	literal := "'" + strings.ReplaceAll(sequence, "'", "''") + "'"
@@ -92,28 +91,5 @@ func (m Maker) Advance(key schema.TableColumn) Remedy {
 
 // DropCounter stops the database from numbering the column's rows.
 func (m Maker) DropCounter(key schema.TableColumn) Remedy {
-	const first = "Make sure first that every writer supplies the key, since an INSERT without one will fail."
-	const brief = first + " The SQL locks the table for a moment, and rewrites nothing."
-	if online, ok := m.convert(key, schema.ToSnowflake); ok {
-		return online.after(first)
-	}
-	column := "ALTER COLUMN " + m.name(key)
-	switch {
-	case m.sqlite():
-		return none("SQLite cannot remove AUTOINCREMENT: the table has to be created anew with a BIGINT key, and its rows copied")
-	case key.Counter.Kind == schema.Identity:
-		return script(brief, m.alter(key.Table, column+" DROP IDENTITY"))
-	case key.Counter.Kind == schema.Sequence:
-		return script(brief, m.alter(key.Table, column+" DROP DEFAULT"))
-	}
-	if refusal, refused := m.refuseChange([]schema.TableColumn{key}); refused {
-		return refusal
-	}
-	plain := *key.Column
-	plain.Counter = nil
-	statements := []string{m.alter(key.Table, m.modify(key.Table, plain))}
-	if len(foreignKeysOn([]schema.TableColumn{key})) > 0 { // they forbid even this change
-		statements = []string{checksOff, statements[0], checksOn}
-	}
-	return script(first+" The SQL may copy the table, and blocks writes while it does.", statements...)
+	return m.convert(key, schema.ToSnowflake).after("Make sure first that every writer supplies the key, since an INSERT without one will fail.")
 }

@@ -3,8 +3,8 @@ package remedy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -20,7 +20,8 @@ func (m Maker) AddPrimaryKey(t *schema.Table) Remedy {
 		if unique >= 0 {
 			item, first = "PRIMARY KEY ("+m.Engine.QuoteList(t.Indexes[unique].Columns())+")", "The unique columns become the primary key."
 		}
-		return m.rebuild(t, "", func(create string) (string, bool) { return ddl.ExtendSQLite(create, len(t.Columns), item) }).after(first)
+		isRowID := unique >= 0 && len(t.Indexes[unique].Parts) == 1 && strings.EqualFold(t.Column(t.Indexes[unique].Parts[0].Column).Type.SQL, "INTEGER")
+		return addToSQLite(t, item, isRowID).after(first)
 	}
 	cost := "It rebuilds the table, and may block writes while it does."
 	if m.postgres() {

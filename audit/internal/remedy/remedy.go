@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -28,7 +29,6 @@ type Maker struct {
 	Engine *engine.Engine
 	DB     *schema.Database
 	Links  *schema.Graph
-	Attachments
 }
 
 func (m Maker) postgres() bool { return m.Engine == engine.Postgres }
@@ -36,7 +36,7 @@ func (m Maker) sqlite() bool   { return m.Engine == engine.SQLite }
 
 // script returns a remedy with one statement on each line.
 func script(note string, statements ...string) Remedy {
-	return Remedy{Text: strings.Join(statements, ";\n") + ";", Note: note}
+	return Remedy{Text: ddl.Script(statements), Note: note}
 }
 
 // none returns a remedy without SQL. The reason is a clause, without a full stop.

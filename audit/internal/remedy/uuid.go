@@ -21,17 +21,11 @@ func (m Maker) StoreUUIDs(key schema.TableColumn, seen schema.Keys) Remedy {
 	case key.Type.Kind != schema.Text:
 		return m.orBench(none("its type is not one of text, so it may hold both text and bytes"), key.Table)
 	}
-	target := schema.Type{SQL: "binary(16)", Kind: schema.Binary, Length: 16, Padded: true}
 	first := "The application must send and read 16 bytes from then on: a lookup by text finds nothing."
 	if m.postgres() {
-		target = schema.Type{SQL: "uuid", Kind: schema.UUID, Bytes: 16}
 		first = "Queries that treat the key as a string, as LIKE does, must change first."
 	}
-	p := m.plan(target, key)
-	if online, ok := m.convert(key, schema.ToBinary, p.columns...); ok {
-		return online.after(first)
-	}
-	return m.orBench(m.retype(p).after(first), key.Table)
+	return m.orBench(m.convert(key, schema.ToBinary).after(first), key.Table)
 }
 
 func twins() Remedy {
@@ -82,14 +76,11 @@ func (m Maker) Unswap(key schema.TableColumn, seen schema.Keys) Remedy {
 // MariaDB or SQLite. The change must leave alone a value that it has changed.
 func (m Maker) rewrite(key schema.TableColumn, first string, change func(schema.TableColumn) (value, where string)) Remedy {
 	copies := m.Links.Copies(key)
-	if refusal, refused := m.refuseChange(copies); refused {
-		return refusal
-	}
 	if refusal, refused := m.refuseUpdate(copies); refused {
 		return refusal
 	}
-	statements := []string{checksOff, "BEGIN"}
-	end := []string{"COMMIT", checksOn}
+	statements := []string{"SET SESSION foreign_key_checks = 0", "BEGIN"}
+	end := []string{"COMMIT", "SET SESSION foreign_key_checks = 1"}
 	if m.sqlite() { // deferred foreign keys would still run their ON UPDATE actions
 		statements, end = []string{"PRAGMA foreign_keys = OFF", "BEGIN"}, []string{"COMMIT", "PRAGMA foreign_keys = ON"}
 	}
@@ -114,7 +105,15 @@ func (m Maker) update(c schema.TableColumn, value, where string) string {
 
 // refuseUpdate refuses to update every row of a table that has a trigger, or no transactions.
 func (m Maker) refuseUpdate(columns []schema.TableColumn) (Remedy, bool) {
+	if i := slices.IndexFunc(columns, func(c schema.TableColumn) bool { return c.Generated }); i >= 0 {
+		return none("%s is a generated column", columns[i]), true
+	}
 	for _, t := range tablesOf(columns) {
+		for _, fk := range slices.Concat(t.ForeignKeys, t.ReferencedBy) {
+			if m.Links.Table(fk.Table) == nil || m.Links.Table(fk.Parent) == nil {
+				return none("the foreign key from %s to %s has an end that could not be read", fk.Table, fk.Parent), true
+			}
+		}
 		if t.Storage != "" && t.Storage != "InnoDB" {
 			return none("%s is stored in %s, where a failed UPDATE cannot be undone", t.Name.Name, t.Storage), true
 		}

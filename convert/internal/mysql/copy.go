@@ -59,14 +59,8 @@ func (f *family) createCopy(t *member) []string {
 		}
 	}
 	alter(keepIndexes(t.Table))
-	var changes, defaults, checks []string
-	for _, c := range t.Changes {
-		definition, _ := f.retyped(t, c)
-		changes = append(changes, "MODIFY "+definition.String())
-		if c.Column.Nullable && !hidesNullDefault(c.Column) && !slices.Contains(definition, "DEFAULT") {
-			defaults = append(defaults, "ALTER "+quote(c.Column.Name)+" DROP DEFAULT") // MODIFY has made it NULL
-		}
-	}
+	changes, defaults := f.modifications(t)
+	var checks []string
 	for i, check := range t.definition.Checks {
 		if !f.mariaDB { // MySQL's LIKE numbers the checks afresh
 			changes = append(changes, "DROP CHECK "+quote(fmt.Sprintf("%s_chk_%d", t.copy, i+1)))
@@ -80,6 +74,18 @@ func (f *family) createCopy(t *member) []string {
 		alter(append(keys, inPlace))
 	}
 	return statements
+}
+
+// modifications returns the clauses that change a table's columns, and those that must follow in another statement.
+func (f *family) modifications(t *member) (changes, defaults []string) {
+	for _, c := range t.Changes {
+		definition, _ := f.retyped(t, c)
+		changes = append(changes, "MODIFY "+definition.String())
+		if c.Column.Nullable && !hidesNullDefault(c.Column) && !slices.Contains(definition, "DEFAULT") {
+			defaults = append(defaults, "ALTER "+quote(c.Column.Name)+" DROP DEFAULT") // MODIFY has made it NULL
+		}
+	}
+	return changes, defaults
 }
 
 // keepIndexes returns the clauses that protect a table's indexes. An index that

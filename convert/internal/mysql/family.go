@@ -61,7 +61,7 @@ func (r *Recipe) load(ctx context.Context, s *recipe.Session, found *recipe.Fami
 	f := &family{Recipe: r, Family: found, flag: flagName(found.Table.Name.Name)}
 	for _, m := range found.Members {
 		name := m.Table.Name.Name
-		t := &member{Member: m, name: name, copy: copyName(name), old: oldName(name), key: rowKey(m.Table), mariaDB: r.mariaDB}
+		t := &member{Member: m, name: name, copy: copyName(name), old: oldName(name), key: m.Table.RowKey(), mariaDB: r.mariaDB}
 		var err error
 		if t.definition, err = readDefinition(ctx, s, name); err != nil {
 			return nil, err
@@ -189,20 +189,6 @@ func (f *family) original(name string) *member {
 	for _, t := range f.tables {
 		if t.name == name || t.copy == name {
 			return t
-		}
-	}
-	return nil
-}
-
-// rowKey returns the primary key, or else a unique index that serves as one.
-func rowKey(table *schema.Table) *schema.Index {
-	for _, index := range table.Indexes {
-		unfit := slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool {
-			c := table.Column(part.Column)
-			return c == nil || c.Nullable || c.Virtual || part.Prefix > 0 || c.Type.Kind == schema.Float
-		})
-		if index.Unique && index.Method != "hash" && !unfit {
-			return index
 		}
 	}
 	return nil

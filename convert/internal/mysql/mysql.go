@@ -18,9 +18,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
@@ -37,6 +37,8 @@ type Recipe struct {
 	connection int64
 	// packets says that the driver can send several statements at once.
 	packets bool
+	// used is the database that a script is for, if that is not the one in the URL.
+	used string
 	// stopWatching ends the watch over the current attempt.
 	stopWatching func()
 }
@@ -78,12 +80,20 @@ func (r *Recipe) Configure(ctx context.Context, s *recipe.Session) error {
 	return err
 }
 
-func (*Recipe) Read(ctx context.Context, s *recipe.Session, _ recipe.Request) (*schema.Database, error) {
-	var db *schema.Database
-	err := s.Retry(ctx, func() (err error) {
+// Read reads the current database. A script may be for another, which the request then names.
+func (r *Recipe) Read(ctx context.Context, s *recipe.Session, request recipe.Request) (db *schema.Database, err error) {
+	read := func() error {
 		db, err = catalog.Read(ctx, s.Engine, s.Conn, catalog.Scope{Sizes: true})
 		return err
-	})
+	}
+	if err := s.Retry(ctx, read); err != nil || !request.Script {
+		return db, err
+	}
+	if _, _, missing := recipe.FindKey(db, request); missing != nil {
+		if other, _, qualified := strings.Cut(request.Table, "."); qualified && s.Send(ctx, "USE "+quote(other)) == nil {
+			r.used, err = other, s.Retry(ctx, read)
+		}
+	}
 	return db, err
 }
 
@@ -97,15 +107,12 @@ func (*Recipe) Locked(ctx context.Context, s *recipe.Session) (bool, error) {
 
 func (*Recipe) LongText() string { return "longtext CHARACTER SET utf8mb4" }
 
-var errorNumber = regexp.MustCompile(`\bError (\d{4})(?: \(\w{5}\))?: `)
-
 // The servers' error numbers.
 const lockWait, deadlock, interrupted, noWait, notInEngine = "1205", "1213", "1317", "3572", "1932"
 
 // failedWith reports whether an error has one of the numbers.
 func failedWith(err error, numbers ...string) bool {
-	match := errorNumber.FindStringSubmatch(fmt.Sprint(err))
-	return match != nil && slices.Contains(numbers, match[1])
+	return slices.Contains(numbers, engine.Code(err))
 }
 
 func (*Recipe) Busy(err error) bool {

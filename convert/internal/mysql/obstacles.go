@@ -29,7 +29,11 @@ func (f *family) findObstacles(ctx context.Context, s *recipe.Session, p *recipe
 	if err := f.checkServer(ctx, s, p); err != nil {
 		return err
 	}
-	return f.checkOtherDatabases(ctx, s, p)
+	parents := f.names()
+	if f.mariaDB { // the writers of a neighbour's children can make the RENAME fail half-way
+		parents = append(parents, mapTo(f.neighbours, func(n *neighbour) string { return n.table.Name.Name })...)
+	}
+	return f.checkOtherDatabases(ctx, s, p, parents)
 }
 
 func (f *family) checkDefinition(t *member, p *recipe.Plan) {
@@ -51,13 +55,19 @@ func (f *family) checkDefinition(t *member, p *recipe.Plan) {
 			p.Refuse("the text of the trigger %s cannot be read: create it again with a plain CREATE TRIGGER", g.name)
 		}
 	}
+	f.checkColumns(t, p)
+}
+
+// checkColumns adds the obstacles that hold for a script too.
+func (f *family) checkColumns(t *member, p *recipe.Plan) {
+	name := t.Table.Name
 	for _, c := range t.Changes {
 		if c.Column.Generated {
 			p.Refuse("%s.%s is a generated column: make it a plain one first", name, c.Column.Name)
 		} else if _, ok := f.retyped(t, c); !ok {
 			p.Refuse("the default of %s.%s is no UUID: drop it first", name, c.Column.Name)
 		}
-		if t.toBytes(c.Column) {
+		if c.Column.Type.Kind == schema.Text && c.NewKind() {
 			for _, user := range t.usersOfText(c.Column) {
 				p.Refuse("%s.%s is used as text by %s: drop that first", name, c.Column.Name, user)
 			}
@@ -93,7 +103,7 @@ func (t *member) usersOfText(column *schema.Column) []string {
 }
 
 func (f *family) checkReferences(t *member, p *recipe.Plan) {
-	if cycle := f.pathTo(t.Table, t.Table, map[*schema.Table]bool{}); cycle != nil {
+	if cycle := mapTo(f.Database.Cycle(t.Table), func(t *schema.Table) string { return t.Name.String() }); len(cycle) > 0 {
 		slices.Sort(cycle)
 		p.Refuse("the foreign keys of %s form a cycle, so none can be copied first: drop one for the time of the conversion", strings.Join(cycle, " and "))
 	}
@@ -102,24 +112,6 @@ func (f *family) checkReferences(t *member, p *recipe.Plan) {
 			p.Refuse("%s is part of an unfinished conversion: finish or abort that one first", t.Table.Name)
 		}
 	}
-}
-
-// pathTo returns the tables on a way from one table to another along foreign keys,
-// or nil. A table's references to itself do not count.
-func (f *family) pathTo(from, to *schema.Table, seen map[*schema.Table]bool) []string {
-	seen[from] = true
-	for _, key := range from.ForeignKeys {
-		parent := f.Database.Table(key.Parent)
-		if parent == to && from != to {
-			return []string{from.Name.String()}
-		}
-		if parent != nil && !seen[parent] {
-			if path := f.pathTo(parent, to, seen); path != nil {
-				return append(path, from.Name.String())
-			}
-		}
-	}
-	return nil
 }
 
 func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
@@ -177,16 +169,12 @@ func parseVersion(text string) []int {
 
 // checkOtherDatabases asks InnoDB itself for foreign keys from other databases,
 // because the catalog hides the tables that the account has no rights on.
-func (f *family) checkOtherDatabases(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+func (f *family) checkOtherDatabases(ctx context.Context, s *recipe.Session, p *recipe.Plan, parents []string) error {
 	view := map[bool]string{false: "innodb_foreign", true: "innodb_sys_foreign"}[f.mariaDB]
 	keys, err := readRows(ctx, s, "SELECT for_name, ref_name FROM information_schema."+view+
 		" WHERE CAST(SUBSTRING_INDEX(for_name, '/', 1) AS BINARY) <> CAST(SUBSTRING_INDEX(ref_name, '/', 1) AS BINARY)")
 	if engine.Denied(err) && p.Refused() {
 		return nil // the plan names the GRANT
-	}
-	parents := f.names()
-	if f.mariaDB { // the writers of a neighbour's children can make the RENAME fail half-way
-		parents = append(parents, mapTo(f.neighbours, func(n *neighbour) string { return n.table.Name.Name })...)
 	}
 	for _, name := range parents {
 		parent := schema.Name{Schema: f.tables[0].Table.Name.Schema, Name: name}

@@ -32,7 +32,8 @@ func (t *member) keyColumns() []*schema.Column {
 
 // toBytes reports whether a column changes from text to bytes.
 func (t *member) toBytes(c *schema.Column) bool {
-	return t.Change(c.Name) != nil && c.Type.Kind == schema.Text
+	change := t.Change(c.Name)
+	return change != nil && c.Type.Kind == schema.Text && change.Type.Kind == schema.Binary
 }
 
 func field(row string, c *schema.Column) string { return row + "." + quote(c.Name) }

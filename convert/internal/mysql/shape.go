@@ -40,7 +40,7 @@ func (f *family) convertedShape(t *member, d *definition) []string {
 		}
 		i := slices.IndexFunc(d.Items, func(item string) bool { return strings.HasPrefix(item, words[0]+" ") })
 		if d == t.definition {
-			words[1], _, _ = strings.Cut(c.To, " ")
+			words[1], _, _ = strings.Cut(c.Type.SQL, " ")
 			if f.DropsCounter {
 				words = words.WithoutCounter()
 			}

@@ -5,10 +5,14 @@ import "github.com/keywright/keywright/convert/internal/recipe"
 // The queries in this file take one argument: the columns to convert, as JSON.
 // They run with an empty search path, so every name that they print is qualified.
 
+// changed has those columns, and the same ones in each table's partitions and heirs.
 const changed = `changed AS (
-	SELECT c.oid AS rel, attnum FROM json_to_recordset($1::json) AS wanted (schema text, "table" text, "column" text)
-	JOIN pg_namespace n ON nspname = wanted.schema JOIN pg_class c ON relnamespace = n.oid AND relname = wanted."table"
-	JOIN pg_attribute ON attrelid = c.oid AND attname = wanted."column"
+	WITH RECURSIVE reached (rel, name) AS (
+		SELECT c.oid, wanted."column" FROM json_to_recordset($1::json) AS wanted (schema text, "table" text, "column" text)
+		JOIN pg_namespace n ON nspname = wanted.schema JOIN pg_class c ON relnamespace = n.oid AND relname = wanted."table"
+		UNION SELECT inhrelid, name FROM reached JOIN pg_inherits ON inhparent = rel
+	)
+	SELECT rel, attnum FROM reached JOIN pg_attribute ON attrelid = rel AND attname = name
 )`
 
 // tablesQuery fills a member for each member of the family.
@@ -17,7 +21,7 @@ var tablesQuery = `WITH ` + changed + `
 		relkind <> 'r' OR relispartition OR reloftype <> 0
 			OR EXISTS (SELECT FROM pg_inherits WHERE c.oid IN (inhrelid, inhparent)) AS special,
 		` + reactions("c.oid") + ` AS reactions,
-		has_table_privilege(c.oid, 'SELECT') AND has_table_privilege(c.oid, 'UPDATE') AND has_schema_privilege(n.oid, 'USAGE') AS "mayCopy",
+		has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') AS "mayRead", has_table_privilege(c.oid, 'UPDATE') AS "mayUpdate",
 		ARRAY(SELECT pubname FROM pg_publication_tables WHERE schemaname = nspname AND tablename = relname ORDER BY 1) AS publications,
 		ARRAY(SELECT rulename FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '2' ORDER BY 1) AS "updateRules",
 		ARRAY(SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend LEFT JOIN pg_class holder ON holder.oid = objid
@@ -53,10 +57,10 @@ func reactions(table string) string {
 		ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = ` + table + ` AND attgenerated = 's' ORDER BY 1))`
 }
 
-// found finds the columns, and all that dropping them would drop or would be
+// dependants finds the columns, and all that dropping them would drop or would be
 // blocked by. A view stands for its rule. The search stops at a leaf, which is
 // an object that is never dropped.
-const found = `WITH RECURSIVE ` + changed + `, walk (class, id, sub, depth, leaf) AS (
+const dependants = `WITH RECURSIVE ` + changed + `, walk (class, id, sub, depth, leaf) AS (
 	SELECT 'pg_class'::regclass::oid, rel, attnum::int, 0, false FROM changed
 	UNION
 	SELECT next.class, next.id, d.objsubid, depth + 1, d.objsubid > 0 OR COALESCE(relkind = 'm' OR relkind = 'S' AND deptype = 'a', false)
@@ -69,12 +73,12 @@ const found = `WITH RECURSIVE ` + changed + `, walk (class, id, sub, depth, leaf
 	SELECT class, id, sub, max(depth) AS depth, (pg_identify_object(class, id, sub)).identity FROM walk GROUP BY 1, 2, 3
 )`
 
-// objectsQuery fills a object for each object found. Each branch of "known"
+// objectsQuery fills an object for each object found. Each branch of "known"
 // handles one kind. An object that no branch handles has no kind, and is an obstacle.
-var objectsQuery = found + `, known (class, id, sub, kind, rel, other, name, noun, remove, restore, probe, after, detail) AS (
+var objectsQuery = dependants + `, known (class, id, sub, kind, rel, other, name, noun, remove, restore, probe, after, detail) AS (
 	SELECT class, id, sub, 'column', attrelid, 0::oid, attname, 'COLUMN', NULL, '{}'::text[], NULL,
 		` + columnSettings + ` || ` + grants("attacl", "format(' (%I)', attname)", "attrelid::regclass::text") + `,
-		json_build_object('notNull', attnotnull, 'default', pg_get_expr(adbin, adrelid))
+		json_build_object('notNull', attnotnull, 'inherited', attinhcount > 0, 'default', pg_get_expr(adbin, adrelid))
 	FROM found JOIN pg_attribute a ON a.attrelid = id AND a.attnum = sub AND class = 'pg_class'::regclass
 	LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum WHERE (id, sub) IN (TABLE changed)
 
@@ -84,17 +88,17 @@ var objectsQuery = found + `, known (class, id, sub, kind, rel, other, name, nou
 	FROM found JOIN pg_attrdef d ON d.tableoid = class AND d.oid = id JOIN pg_class c ON c.oid = adrelid
 	JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE relkind = 'v' OR (adrelid, adnum) IN (TABLE changed)
 
-	UNION ALL SELECT class, id, sub, CASE contype WHEN 'n' THEN 'not null' WHEN 'c' THEN 'check' WHEN 'f' THEN 'foreign key' ELSE 'part' END,
+	UNION ALL SELECT class, id, sub, CASE contype WHEN 'n' THEN 'not null' WHEN 'c' THEN 'check' WHEN 'f' THEN CASE conparentid WHEN 0 THEN 'foreign key' ELSE 'part' END ELSE 'part' END,
 		conrelid, confrelid, conname, 'CONSTRAINT',
 		CASE WHEN contype = 'n' THEN format('ALTER TABLE %s RENAME CONSTRAINT %I TO ` + recipe.Prefix + `old_%s', conrelid::regclass, conname, id)
 			WHEN contype IN ('c', 'f') THEN format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) END,
 		CASE WHEN contype IN ('n', 'c', 'f') THEN ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', conrelid::regclass, conname,
 			pg_get_constraintdef(id), CASE WHEN convalidated AND contype <> 'n' THEN ' NOT VALID' END)] END,
 		CASE contype WHEN 'c' THEN format('SELECT FROM %s WHERE %s', conrelid::regclass, pg_get_expr(conbin, conrelid)) END, NULL,
-		json_build_object('valid', convalidated, 'unusualTriggers',
+		json_build_object('valid', convalidated,
+			'blocking', contype = 'f' AND EXISTS (SELECT FROM pg_class WHERE oid IN (conrelid, confrelid) AND (relkind = 'p' OR relispartition)), 'unusualTriggers',
 			(SELECT string_agg(DISTINCT tgrelid::regclass::text, ' and ') FROM pg_trigger WHERE tgconstraint = id AND tgenabled <> 'O'))
 	FROM found JOIN pg_constraint k ON k.tableoid = class AND k.oid = id
-	WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid IN (conrelid, confrelid) AND contype = 'f' AND (relkind = 'p' OR relispartition))
 
 	UNION ALL SELECT class, id, sub, 'index', indrelid, 0, i.relname, 'INDEX', NULL, NULL, NULL,
 		ARRAY(SELECT format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, i.relname) WHERE indisreplident
@@ -105,8 +109,8 @@ var objectsQuery = found + `, known (class, id, sub, kind, rel, other, name, nou
 			'constraint', (SELECT CASE contype WHEN 'p' THEN 'PRIMARY KEY' ELSE 'UNIQUE' END FROM pg_constraint
 				WHERE conindid = id AND contype IN ('p', 'u')),
 			'tablespace', (SELECT spcname FROM pg_tablespace WHERE oid = i.reltablespace),
-			'definition', substr(pg_get_indexdef(id), length(format('CREATE %sINDEX %I ON %s ',
-				CASE WHEN indisunique THEN 'UNIQUE ' END, i.relname, indrelid::regclass)) + 1),
+			'definition', substr(pg_get_indexdef(id), length(format('CREATE %sINDEX %I ON %s%s ',
+				CASE WHEN indisunique THEN 'UNIQUE ' END, i.relname, CASE i.relkind WHEN 'I' THEN 'ONLY ' END, indrelid::regclass)) + 1),
 			'keys', ARRAY(SELECT pg_get_indexdef(id, part, false) FROM generate_series(1, indnkeyatts) part),
 			'where', pg_get_expr(indpred, indrelid),
 			'labels', (SELECT json_object_agg(t.attname, own.attname) FROM pg_attribute own JOIN pg_attribute t
@@ -139,11 +143,11 @@ var objectsQuery = found + `, known (class, id, sub, kind, rel, other, name, nou
 		CASE WHEN NOT own THEN 'DROP TRIGGER ' || identity END, CASE WHEN NOT own THEN ARRAY[pg_get_triggerdef(id)] END,
 		CASE WHEN NOT own AND tgqual IS NOT NULL THEN format('SELECT FROM %1$s AS old, %1$s AS new WHERE %2$s', tgrelid::regclass,
 			substring(pg_get_triggerdef(id) FROM ' WHEN ([(].*[)]) EXECUTE FUNCTION ')) END,
-		CASE WHEN NOT own AND tgenabled <> 'O' THEN ARRAY[format('ALTER TABLE %s %s TRIGGER %I', tgrelid::regclass,
-			CASE tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'A' THEN 'ENABLE ALWAYS' ELSE 'ENABLE REPLICA' END, tgname)] END,
+		CASE WHEN NOT own AND tgenabled <> 'O' OR NOT tgisinternal AND tgenabled <> (SELECT tgenabled FROM pg_trigger WHERE oid = t.tgparentid) THEN ARRAY[format('ALTER TABLE %s %s TRIGGER %I', tgrelid::regclass,
+			CASE tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'O' THEN 'ENABLE' WHEN 'A' THEN 'ENABLE ALWAYS' ELSE 'ENABLE REPLICA' END, tgname)] END,
 		json_build_object('needs', CASE WHEN NOT own AND NOT has_function_privilege(tgfoid, 'EXECUTE') THEN 'EXECUTE ON FUNCTION ' || tgfoid::regprocedure END)
 	FROM found JOIN pg_trigger t ON t.tableoid = class AND t.oid = id JOIN pg_proc p ON p.oid = tgfoid,
-		LATERAL (SELECT tgisinternal OR starts_with(proname, '` + recipe.Prefix + `') AS own) AS whose
+		LATERAL (SELECT tgisinternal OR tgparentid <> 0 OR starts_with(proname, '` + recipe.Prefix + `') AS own) AS whose
 
 	UNION ALL SELECT class, id, sub, 'policy', polrelid, 0, polname, 'POLICY', 'DROP POLICY ' || identity,
 		ARRAY[format('CREATE POLICY %s AS %s FOR %s TO %s%s%s', identity, CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
@@ -207,7 +211,7 @@ const relationsQuery = `
 			ORDER BY 1) AS functions
 	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY ($1::text::oid[])`
 
-// sessionQuery fills a account.
+// sessionQuery fills an account.
 const sessionQuery = `
 	SELECT quote_ident(current_user) AS role, quote_ident(current_database()) AS database, pg_is_in_recovery() AS standby,
 		has_database_privilege(current_database(), 'TEMPORARY') AS "mayRehearse",

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -32,7 +33,7 @@ func (x *facts) planCopy(p *recipe.Plan) {
 			Run: func(ctx context.Context, s *recipe.Session) error {
 				validate := patientStep(recipe.Prepare, "", prove).Run
 				err := validate(ctx, s)
-				if sqlState(err) != "23514" {
+				if engine.Code(err) != "23514" {
 					return err
 				}
 				// VACUUM FULL or CLUSTER has moved rows to pages that were done already.
@@ -68,7 +69,7 @@ func (t *member) addShadows() []string {
 	proof := "NOT (" + t.differs("") + ")"
 	for _, c := range t.Changes {
 		shadow := t.shadow(c.Column.Name)
-		additions = append(additions, "ADD COLUMN IF NOT EXISTS "+shadow+" "+c.To)
+		additions = append(additions, "ADD COLUMN IF NOT EXISTS "+shadow+" "+c.Type.SQL)
 		assignments = append(assignments, "NEW."+shadow+" := "+cast("NEW.", c))
 		if !c.Column.Nullable {
 			proof = shadow + " IS NOT NULL AND " + proof // this spares SET NOT NULL its scan

@@ -15,7 +15,7 @@ import (
 //go:embed definitions.sql
 var definitionsQuery string
 
-// A intent says that the swap gives a property of an object a new value. The
+// An intent says that the swap gives a property of an object a new value. The
 // key and the property are those of definitionsQuery.
 type intent struct {
 	Key, Property string
@@ -36,9 +36,9 @@ func (x *facts) intents() []intent {
 		}
 		for _, c := range x.on(t, "column") {
 			// Neither bigint nor uuid has a collation, or a choice of storage.
-			intents = append(intents, intend(c.Key, "type", t.Change(c.Name).To), intend(c.Key, "collation", (*string)(nil)),
+			intents = append(intents, intend(c.Key, "type", t.Change(c.Name).Type.SQL), intend(c.Key, "collation", (*string)(nil)),
 				intend(c.Key, "storage", "p"), intend(c.Key, "compression", ""))
-			if match := uuidconstant.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(c.Detail.Default), "-", "")); match != nil {
+			if match := uuidConstant.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(c.Detail.Default), "-", "")); match != nil {
 				intents = append(intents, intend(c.Key, "default", recipe.Literal(strings.Join(match[1:], "-"))))
 			}
 			if x.family.To == recipe.Snowflake && slices.ContainsFunc(x.on(t, "identity"), func(o *object) bool { return o.Name == c.Name }) {
@@ -52,8 +52,8 @@ func (x *facts) intents() []intent {
 	return intents
 }
 
-// uuidconstant matches a constant without its hyphens, in the groups that the server prints.
-var uuidconstant = regexp.MustCompile(`^'\{?(\w{8})(\w{4})(\w{4})(\w{4})(\w{12})\}?'::uuid$`)
+// uuidConstant matches a constant without its hyphens, in the groups that the server prints.
+var uuidConstant = regexp.MustCompile(`^'\{?(\w{8})(\w{4})(\w{4})(\w{4})(\w{12})\}?'::uuid$`)
 
 // wording matches what the server words differently when it reads SQL again for
 // other types: casts, the labels that it derives from them, brackets and spaces.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -57,15 +58,15 @@ type member struct {
 	*recipe.Member `json:"-"`
 	ID             int64
 	Schema, Name   string
-	// Key is like a object's.
+	// Key is like an object's.
 	Key string
 	// Special marks a partitioned, inherited, typed or foreign table.
-	Special, MayCopy          bool
-	Publications, UpdateRules []string
+	Special, MayRead, MayUpdate bool
+	Publications, UpdateRules   []string
 	// StoredIn lists the columns and types that hold whole rows of the table.
 	StoredIn  []string
 	Triggers  []trigger
-	Generated []generated
+	Generated []generatedColumn
 	// Reactions sums up the triggers, rules and generated columns, as reactions does.
 	Reactions string
 	Checks    []struct {
@@ -83,7 +84,7 @@ type trigger struct {
 	Transitions []string
 }
 
-// A object is a column to convert, or something that depends on one.
+// An object is a column to convert, or something that depends on one.
 type object struct {
 	Key string
 	ID  int64
@@ -119,11 +120,12 @@ type detail struct {
 	UnusualTriggers string
 
 	// A column's. The rehearsal adapts Default to the new type.
-	NotNull bool
-	Default string
+	NotNull, Inherited bool
+	Default            string
 
 	// An index's. Definition starts at USING, and the rehearsal rewrites it for
-	// the shadow columns. Blocking marks one that cannot be built concurrently.
+	// the shadow columns. Blocking marks one that cannot be built concurrently,
+	// and a foreign key from or to a partitioned table.
 	// Labels maps the table's columns to the names that the index has for them.
 	Unique, Blocking                          bool
 	Constraint, Tablespace, Definition, Where string
@@ -171,7 +173,7 @@ func (pg *Recipe) readFacts(ctx context.Context, s *recipe.Session, f *recipe.Fa
 		}
 		// Hosted services allow this setting in ways that the catalog does not show.
 		err := s.Send(ctx, "SET LOCAL session_replication_role = replica")
-		if facts.account.maySilence = err == nil; sqlState(err) == "42501" {
+		if facts.account.maySilence = err == nil; engine.Code(err) == "42501" {
 			return nil
 		}
 		return err
@@ -284,9 +286,9 @@ const proofName = recipe.Prefix + "equal"
 // cast returns the expression for a column's value in its new type.
 func cast(row string, c recipe.Change) string {
 	if c.Column.Type.Kind == schema.Text {
-		return row + quote(c.Column.Name) + "::text::" + c.To
+		return row + quote(c.Column.Name) + "::text::" + c.Type.SQL
 	}
-	return row + quote(c.Column.Name) + "::" + c.To
+	return row + quote(c.Column.Name) + "::" + c.Type.SQL
 }
 
 // converted returns a query for the table's rows, with value in place of each column that changes.

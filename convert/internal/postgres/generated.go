@@ -7,11 +7,11 @@ import (
 	"github.com/keywright/keywright/convert/internal/recipe"
 )
 
-// A generated is a stored generated column. On a table with a BEFORE UPDATE
+// A generatedColumn is a stored generated column. On a table with a BEFORE UPDATE
 // trigger, such as the one that fills the shadows, every UPDATE computes it again.
 // The result differs from the stored value if a function or a text search
 // configuration has changed since the row was written.
-type generated struct {
+type generatedColumn struct {
 	// Expression ends in a cast to the column's type.
 	Name, Expression string
 }
@@ -20,7 +20,7 @@ type generated struct {
 func asText(value string) string { return "ROW(" + value + ")::text" }
 
 // wouldChange says why the copy cannot go on.
-func (t *member) wouldChange(g generated) string {
+func (t *member) wouldChange(g generatedColumn) string {
 	return fmt.Sprintf("the copy would change the generated column %s.%s, whose expression no longer gives the stored value: "+
 		"restore the function or configuration that it uses, or accept the new values by setting a column that it reads to itself", t.Table.Name, g.Name)
 }

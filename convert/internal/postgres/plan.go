@@ -69,12 +69,12 @@ func (trigger trigger) copiesByPosition(table string) bool {
 func (x *facts) checkTable(p *recipe.Plan, t *member) {
 	name, role := t.Table.Name, x.account.Role
 	if t.Special {
-		p.Refuse("%s is a partitioned, inherited, typed or foreign table, and only plain tables can be converted", name)
+		p.Refuse("%s is a partitioned, inherited, typed or foreign table, and only plain tables can be converted online: use --format sql", name)
 	}
 	if !x.relations[t.ID].MayCreate {
 		p.NeedGrant("GRANT USAGE, CREATE ON SCHEMA %s TO %s", quote(t.Schema), role)
 	}
-	if !t.MayCopy && x.relations[t.ID].Owned {
+	if !(t.MayRead && t.MayUpdate) && x.relations[t.ID].Owned {
 		p.NeedGrant("GRANT SELECT, UPDATE ON %s TO %s", t.sql(), role)
 	}
 	if !x.account.MayRehearse {
@@ -104,11 +104,11 @@ func (x *facts) checkTable(p *recipe.Plan, t *member) {
 	}
 }
 
-func (x *facts) checkObject(p *recipe.Plan, o *object) {
+// check adds the obstacles and the warnings that hold for a script too.
+func (o *object) check(p *recipe.Plan) {
 	switch {
 	case o.Kind == "":
-		p.Refuse("%s depends on a column to convert, and cannot be rebuilt online: drop it first, and create it again afterwards", o.Description)
-		return
+		p.Refuse("%s depends on a column to convert, and cannot be rebuilt: drop it first, and create it again afterwards", o.Description)
 	case o.broken != "" && o.Kind == "column":
 		p.Refuse("the default of %s does not fit the new type: %s", o.Description, o.broken)
 	case o.broken != "":
@@ -116,13 +116,23 @@ func (x *facts) checkObject(p *recipe.Plan, o *object) {
 	case o.Detail.UnusualTriggers != "":
 		p.Refuse("%s has triggers on %s that are disabled, or enabled as REPLICA or ALWAYS, and would lose that state: "+
 			"drop the constraint first, or enable them plainly with ALTER TABLE ... ENABLE TRIGGER", o.Description, o.Detail.UnusualTriggers)
+	}
+	if o.Regranted {
+		p.Warn("Privileges on %s that others have granted will count as granted by its owner.", o.Description)
+	}
+}
+
+func (x *facts) checkObject(p *recipe.Plan, o *object) {
+	o.check(p)
+	switch {
+	case o.Kind == "":
+		return
+	case o.Kind == "foreign key" && o.Detail.Blocking:
+		p.Refuse("%s ties a partitioned table to a column to convert, and cannot be rebuilt online: use --format sql", o.Description)
 	case o.Kind == "index" && o.Detail.Blocking:
 		p.Refuse("%s enforces a deferrable or exclusion constraint, which cannot be rebuilt online: drop that first", o.Description)
 	case o.Kind == "index" && !o.Detail.Valid:
 		p.Refuse("%s is invalid: drop or rebuild it first", o.Description)
-	}
-	if o.Regranted {
-		p.Warn("Privileges on %s that others have granted will count as granted by its owner.", o.Description)
 	}
 	if o.Detail.Needs != "" {
 		p.NeedGrant("GRANT %s TO %s", o.Detail.Needs, x.account.Role)
@@ -159,11 +169,11 @@ func (x *facts) needOwner(p *recipe.Plan, r *relation) {
 	}
 }
 
-// uuidpattern matches the spellings of a UUID that the type uuid reads.
-const uuidpattern = `'^([{]([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4}[}]|([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4})$'`
+// uuidPattern matches the spellings of a UUID that the type uuid reads.
+const uuidPattern = `'^([{]([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4}[}]|([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4})$'`
 
 func isUUID(c recipe.Change) string {
-	return quote(c.Column.Name) + `::text COLLATE "C" ~ ` + uuidpattern
+	return quote(c.Column.Name) + `::text COLLATE "C" ~ ` + uuidPattern
 }
 
 // findRows adds a scan that shows a value of the first few rows that it finds.

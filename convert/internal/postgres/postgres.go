@@ -89,7 +89,7 @@ func refusePooler(ctx context.Context, s *recipe.Session) error {
 	if err == nil && other != before {
 		err = s.Conn.QueryRowContext(ctx, ask).Scan(&after)
 	}
-	if err == nil && after != before || sqlState(err) == "42P05" || sqlState(err) == "26000" {
+	if err == nil && after != before || engine.Code(err) == "42P05" || engine.Code(err) == "26000" {
 		return errors.New("a conversion needs a session of its own: connect to PostgreSQL directly, not through a pooler in transaction mode")
 	}
 	return err
@@ -114,24 +114,12 @@ func (*Recipe) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() e
 }
 
 func (*Recipe) Busy(err error) bool {
-	state := sqlState(err)
+	state := engine.Code(err)
 	return state == "55P03" || state == "40P01" || errors.Is(err, errTooSlow)
 }
 
 // errTooSlow marks a transaction that met a statement_timeout of our own.
 var errTooSlow = errors.New("it took too long")
-
-// A failure is an error from the server, in any driver.
-type failure interface{ SQLState() string }
-
-// sqlState returns an error's SQLSTATE, or "".
-func sqlState(err error) string {
-	var failure failure
-	if errors.As(err, &failure) {
-		return failure.SQLState()
-	}
-	return ""
-}
 
 // atOnce sends a whole transaction as one message. The server never waits for
 // the client while it holds the locks, so a slow network cannot prolong a stall.
@@ -141,7 +129,7 @@ func atOnce(ctx context.Context, s *recipe.Session, statements []string) error {
 		return nil
 	}
 	_ = s.Send(ctx, "ROLLBACK") // if this fails, the connection is gone
-	if sqlState(err) == "57014" {
+	if engine.Code(err) == "57014" {
 		return fmt.Errorf("%w: %w", errTooSlow, err)
 	}
 	return explain(err)
@@ -150,7 +138,7 @@ func atOnce(ctx context.Context, s *recipe.Session, statements []string) error {
 // explain adds the server's detail to an error whose message does not say which
 // object or key is at fault. Other details are left out, because they quote whole rows.
 func explain(err error) error {
-	var failure failure
+	var failure interface{ SQLState() string }
 	if !errors.As(err, &failure) || !slices.Contains([]string{"2BP01", "23503", "23505"}, failure.SQLState()) {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 // types, and rolls back. The server itself thus says which objects would break,
 // and writes each index's definition for the shadow columns.
 func (x *facts) rehearse(ctx context.Context, s *recipe.Session) error {
-	if x.account.Standby || !x.account.MayRehearse || slices.ContainsFunc(x.tables, func(t *member) bool { return !t.MayCopy || t.Special }) {
+	if x.account.Standby || !x.account.MayRehearse || slices.ContainsFunc(x.tables, func(t *member) bool { return !t.MayRead || t.Special && !x.family.Script }) {
 		return nil // the plan is refused anyway
 	}
 	var adapt []func()
@@ -42,7 +42,7 @@ func (x *facts) rehearse(ctx context.Context, s *recipe.Session) error {
 func (o *object) try(ctx context.Context, s *recipe.Session, statement string) error {
 	_, err := s.Conn.ExecContext(ctx, "SAVEPOINT attempt; "+statement+"; RELEASE attempt")
 	o.broken = ""
-	if state := sqlState(err); strings.HasPrefix(state, "42") || strings.HasPrefix(state, "22") || state == "0A000" {
+	if state := engine.Code(err); strings.HasPrefix(state, "42") || strings.HasPrefix(state, "22") || state == "0A000" {
 		o.broken = strings.TrimPrefix(err.Error(), "ERROR: ")
 		return s.Send(ctx, "ROLLBACK TO attempt")
 	}
@@ -60,7 +60,7 @@ func (t *member) standIn(name string, withDecoys bool) string {
 	for i := 0; withDecoys && i < min(len(t.Table.Columns), mostColumns-len(t.Table.Columns)); i++ {
 		decoys += fmt.Sprintf("0 AS %s%d, ", decoy, i)
 	}
-	empty := t.converted(func(c recipe.Change) string { return "NULL::" + c.To })
+	empty := t.converted(func(c recipe.Change) string { return "NULL::" + c.Type.SQL })
 	return "CREATE TEMPORARY TABLE " + quote(name) + " AS SELECT " + decoys + "* FROM (" + empty + ") AS converted WITH NO DATA"
 }
 
@@ -72,7 +72,7 @@ func (x *facts) rehearseTable(ctx context.Context, s *recipe.Session, t *member)
 		return nil, err
 	}
 	for _, column := range x.on(t, "column") {
-		for _, candidate := range defaults(column.Detail.Default, t.Change(column.Name).To) {
+		for _, candidate := range defaults(column.Detail.Default, t.Change(column.Name).Type.SQL) {
 			if err := column.try(ctx, s, fmt.Sprintf("ALTER TABLE %s ALTER %s SET DEFAULT %s", trial, quote(column.Name), candidate)); err != nil {
 				return nil, err
 			}
@@ -153,7 +153,7 @@ func (x *facts) rehearseQueries(ctx context.Context, s *recipe.Session) error {
 		if len(visible) == 0 {
 			continue
 		}
-		statements := []string{t.standIn(t.Name, true)}
+		statements := []string{t.standIn(t.Name, !x.family.Script)}
 		// A view that groups by the primary key may select any other column.
 		if key := t.Table.PrimaryKey(); key != nil {
 			statements = append(statements, fmt.Sprintf("ALTER TABLE pg_temp.%s ADD PRIMARY KEY (%s)", quote(t.Name), engine.Postgres.QuoteList(key.Columns())))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -201,7 +202,7 @@ func finishStep(title, statement string) recipe.Step {
 	run := step.Run
 	step.Run = func(ctx context.Context, s *recipe.Session) error {
 		err := run(ctx, s)
-		switch sqlState(err) {
+		switch engine.Code(err) {
 		case "42P01", "42704":
 			return nil
 		case "23503", "23514":

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/retype"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -19,6 +20,8 @@ type Family struct {
 	// Members are the tables that change. A parent comes before its children,
 	// unless they refer to each other.
 	Members []*Member
+	// Script says that the conversion is a script, and does not run online.
+	Script bool
 	// DropsCounter marks the second round of a conversion to Snowflake. The only
 	// member is then Table, and its changes keep their type.
 	DropsCounter bool
@@ -41,11 +44,12 @@ type Member struct {
 // A Change gives a column a new type.
 type Change struct {
 	Column *schema.Column
-	// To is the new type as SQL, such as "bigint unsigned".
-	To string
-	// Type describes the new type.
+	// Type is the new type.
 	Type schema.Type
 }
+
+// NewKind reports whether the values are converted, and not merely given more room.
+func (c Change) NewKind() bool { return c.Type.Kind != c.Column.Type.Kind }
 
 // Member returns the member of this name, or nil.
 func (f *Family) Member(name schema.Name) *Member {
@@ -74,14 +78,15 @@ func (m *Member) Change(name string) *Change {
 // FindFamily returns the family that a request means. It has no members if there
 // is nothing to convert. An error says that the request names something that
 // does not exist.
-func FindFamily(db *schema.Database, types engine.KeyColumns, request Request) (*Family, error) {
-	table, err := FindTable(db, request.Table)
+func FindFamily(db *schema.Database, e *engine.Engine, request Request) (*Family, error) {
+	table, column, err := FindKey(db, request)
 	if err != nil {
 		return nil, err
 	}
-	f := &Family{Database: db, To: request.To, Table: table}
+	f := &Family{Database: db, To: request.To, Table: table, Script: request.Script}
 	graph := schema.References(db)
-	named := f.findKey(graph)
+	key := f.findKey(graph, column)
+	named := slices.Clone(key)
 	for _, name := range request.Also {
 		c, err := findColumn(db, name)
 		if err != nil {
@@ -89,9 +94,9 @@ func FindFamily(db *schema.Database, types engine.KeyColumns, request Request) (
 		}
 		named = append(named, c)
 	}
-	f.Linked = graph.Tied(named...)
-	f.checkForeignKeys(graph)
-	f.findMembers(types)
+	if len(key) > 0 {
+		f.fill(retype.Request{Engine: e, Database: db, Graph: graph, To: f.To, Key: key, Also: named[len(key):], Script: f.Script}.Plan())
+	}
 	for _, r := range graph.Undecided(f.To, func(schema.TableColumn) bool { return false }, named...) {
 		f.LookAlikes = append(f.LookAlikes, r.From.FullName())
 	}
@@ -102,9 +107,11 @@ func (f *Family) refuse(format string, args ...any) {
 	AddOnce(&f.Obstacles, fmt.Sprintf(format, args...))
 }
 
-func (f *Family) findKey(graph *schema.Graph) []schema.TableColumn {
+func (f *Family) findKey(graph *schema.Graph, named *schema.Column) []schema.TableColumn {
 	key := graph.KeyToConvert(f.Table, f.To)
 	switch {
+	case named != nil:
+		key = []schema.TableColumn{{Table: f.Table, Column: named}}
 	case f.Table.Key() == nil:
 		f.refuse("%s has no primary key: add one first", f.Table.Name)
 	case key == nil:
@@ -116,66 +123,17 @@ func (f *Family) findKey(graph *schema.Graph) []schema.TableColumn {
 	return key
 }
 
-// checkForeignKeys refuses a column whose foreign key would no longer match at its other end.
-func (f *Family) checkForeignKeys(graph *schema.Graph) {
-	const left = "%s refers to %s, which would keep its type: convert both, with --also %[2]s"
-	for _, c := range f.Linked {
-		isColumn := func(name string) bool { return c.Table.Column(name) == c.Column }
-		unseen := func(name schema.Name) bool { return graph.Table(name) == nil && !Ours(name.Name) }
-		for _, fk := range c.Table.ReferencedBy {
-			if i := slices.IndexFunc(fk.ParentColumns, isColumn); i >= 0 &&
-				(unseen(fk.Table) || !Ours(fk.Table.Name) && graph.Table(fk.Table).Column(fk.Columns[i]) == nil) {
-				f.refuse("%s refers to %s, but this account cannot see that table", fk.Table, c.FullName())
-			}
-		}
-		if !f.To.Changes(c.Type) {
-			continue
-		}
-		for _, fk := range c.Table.ForeignKeys {
-			if i := slices.IndexFunc(fk.Columns, isColumn); i >= 0 && i < len(fk.ParentColumns) && unseen(fk.Parent) {
-				f.refuse(left, c.FullName(), fk.Parent.String()+"."+fk.ParentColumns[i])
-			}
-		}
-		for _, r := range graph.From(c) {
-			if !r.Inferred() && !slices.Contains(f.Linked, r.To) && !f.To.Keeps(r.To.Type) {
-				f.refuse(left, c.FullName(), r.To.FullName())
-			}
-		}
-	}
-}
-
-func (f *Family) findMembers(types engine.KeyColumns) {
-	changes := map[*schema.Column]string{}
-	for _, c := range f.Linked {
-		switch {
-		case f.To.Keeps(c.Type):
-		case !f.To.Changes(c.Type) && f.To == Binary:
-			f.refuse("%s is %s, but --to binary converts UUIDs that are stored as text", c.FullName(), c.Type.SQL)
-		case !f.To.Changes(c.Type):
-			f.refuse("%s is %s, but --to %s converts integers", c.FullName(), c.Type.SQL, f.To)
-		case f.To == Binary:
-			changes[c.Column] = types.UUID
-		case c.Type.Unsigned:
-			changes[c.Column] = types.Integer + " unsigned"
-		default:
-			changes[c.Column] = types.Integer
-		}
-	}
-	if f.To == Snowflake && len(changes) == 0 {
-		for _, key := range f.Key {
-			if key.Counter != nil {
-				f.DropsCounter, changes[key] = true, key.Type.SQL
-			}
-		}
-	}
+// fill takes the columns, their new types and the obstacles from a plan.
+func (f *Family) fill(p *retype.Plan) {
+	f.Linked, f.DropsCounter, f.Obstacles = p.Linked, p.DropsCounter, append(f.Obstacles, p.Obstacles...)
 	seen := map[*schema.Table]bool{}
 	for _, c := range f.Linked {
-		f.addMember(c.Table, changes, seen)
+		f.addMember(c.Table, p.Types, seen)
 	}
 }
 
 // addMember adds a table if it has changes, after those of its parents that have some.
-func (f *Family) addMember(t *schema.Table, changes map[*schema.Column]string, seen map[*schema.Table]bool) {
+func (f *Family) addMember(t *schema.Table, changes map[*schema.Column]schema.Type, seen map[*schema.Table]bool) {
 	if t == nil || seen[t] {
 		return
 	}
@@ -183,11 +141,14 @@ func (f *Family) addMember(t *schema.Table, changes map[*schema.Column]string, s
 	m := &Member{Table: t}
 	for _, c := range t.Columns {
 		if to, ok := changes[c]; ok {
-			m.Changes = append(m.Changes, Change{Column: c, To: to, Type: schema.Type{SQL: to, Kind: map[bool]schema.Kind{false: schema.Integer, true: schema.Binary}[f.To == Binary], Unsigned: c.Type.Unsigned}})
+			m.Changes = append(m.Changes, Change{Column: c, Type: to})
 		}
 	}
 	if len(m.Changes) == 0 {
 		return
+	}
+	for _, parent := range t.Inherits {
+		f.addMember(f.Database.Table(parent), changes, seen)
 	}
 	for _, fk := range t.ForeignKeys {
 		f.addMember(f.Database.Table(fk.Parent), changes, seen)

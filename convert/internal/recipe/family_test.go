@@ -76,7 +76,7 @@ func TestFindFamily(t *testing.T) {
 		{"no such column", []string{"a: id* int"}, Request{Table: "a", Also: []string{"a.nope"}}, "refused: names no column"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f, err := FindFamily(sketch(c.tables...), engine.StandardKeys, c.request)
+			f, err := FindFamily(sketch(c.tables...), engine.MySQL, c.request)
 			if err == nil && len(f.Obstacles) > 0 {
 				err = fmt.Errorf("%s", f.Obstacles)
 			}
@@ -89,7 +89,7 @@ func TestFindFamily(t *testing.T) {
 			var got []string
 			for _, m := range f.Members {
 				for _, change := range m.Changes {
-					got = append(got, m.Table.Name.Name+"."+change.Column.Name+" "+change.To)
+					got = append(got, m.Table.Name.Name+"."+change.Column.Name+" "+change.Type.SQL)
 				}
 			}
 			if f.DropsCounter {
@@ -105,7 +105,7 @@ func TestFindFamily(t *testing.T) {
 func TestLookAlikes(t *testing.T) {
 	db := sketch("orders: id* int", "other: id* int",
 		"a: order_id int, lastOrderId int, border_id int, orders_id bigint, first_order_id int orders.id, old_order_id int other.id")
-	f, err := FindFamily(db, engine.StandardKeys, Request{Table: "orders", To: BigInt})
+	f, err := FindFamily(db, engine.MySQL, Request{Table: "orders", To: BigInt})
 	if want := []string{"s.a.order_id", "s.a.lastOrderId"}; err != nil || !slices.Equal(f.LookAlikes, want) {
 		t.Errorf("got %q and %v, want %q", f.LookAlikes, err, want)
 	}
@@ -113,7 +113,7 @@ func TestLookAlikes(t *testing.T) {
 
 func TestALookAlikeMayShareItsTablesPrefix(t *testing.T) {
 	db := sketch("app_posts: id* text", "app_comments: id* text, post_id text")
-	f, err := FindFamily(db, engine.StandardKeys, Request{Table: "app_posts", To: Binary})
+	f, err := FindFamily(db, engine.MySQL, Request{Table: "app_posts", To: Binary})
 	if want := []string{"s.app_comments.post_id"}; err != nil || !slices.Equal(f.LookAlikes, want) {
 		t.Errorf("got %q and %v, want %q", f.LookAlikes, err, want)
 	}

@@ -25,6 +25,24 @@ func lookUp(db *schema.Database, name string) *schema.Table {
 	return nil
 }
 
+// FindKey returns the request's table. A script may name a key other than the
+// primary one, as TABLE.COLUMN. Otherwise the column is nil.
+func FindKey(db *schema.Database, request Request) (*schema.Table, *schema.Column, error) {
+	t, err := FindTable(db, request.Table)
+	if err == nil {
+		return t, nil, nil
+	}
+	c, noColumn := findColumn(db, request.Table)
+	switch {
+	case noColumn != nil:
+		return nil, nil, err
+	case !request.Script:
+		return nil, nil, fmt.Errorf("%s is a column: name its table to convert the primary key, or add --format sql", c.FullName())
+	}
+	return c.Table, c.Column, nil
+}
+
+// FindTable returns the table that a user's TABLE or SCHEMA.TABLE means.
 func FindTable(db *schema.Database, name string) (*schema.Table, error) {
 	t := lookUp(db, name)
 	switch {

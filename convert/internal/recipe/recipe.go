@@ -23,6 +23,10 @@ type Recipe interface {
 	// added, so that the Prepare steps are the same on every call. s.journal is
 	// nil until the conversion has begun.
 	Plan(ctx context.Context, s *Session, f *Family, p *Plan) error
+	// Script returns statements that convert the family at once, and adds its
+	// obstacles and warnings to p. It only reads. The statements must hold for any
+	// database with the same schema, so they check the rows themselves.
+	Script(ctx context.Context, s *Session, f *Family, p *Plan) ([]string, error)
 	// Swapped reports whether the swap took effect. It is asked only if a run
 	// was interrupted in the last step of the Swap phase.
 	Swapped(ctx context.Context, s *Session, j *Journal) (bool, error)

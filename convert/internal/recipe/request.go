@@ -19,6 +19,8 @@ const (
 	// Snowflake takes two rounds. The first is BigInt. The second takes the
 	// counter away, once writers bring their own keys.
 	Snowflake = schema.ToSnowflake
+	// Match, which is only for scripts, gives the references the type of their key.
+	Match = schema.ToMatch
 )
 
 // A Request says what to convert. Names are as the user typed them.
@@ -29,6 +31,8 @@ type Request struct {
 	// Also lists columns that refer to the key without a foreign key, each as
 	// TABLE.COLUMN or SCHEMA.TABLE.COLUMN.
 	Also []string `json:"also,omitempty"`
+	// Script is set while a script is written.
+	Script bool `json:"-"`
 }
 
 // Options say how to run a conversion. The zero value has the defaults.

@@ -16,6 +16,10 @@ func check(f *recipe.Family, p *recipe.Plan) {
 		p.Warn("The key of %s will no longer be its rowid. It gets an index of its own, and last_insert_rowid() will not return it.", f.Table.Name.Name)
 		return
 	}
+	if f.To == recipe.Match {
+		checkCasts(f, p)
+		return
+	}
 	p.NeedsConfirmation = true
 	p.Application = append(p.Application,
 		"Stop the application. After the swap, its lookups by text would find nothing, and SQLite would accept its text beside the bytes.",
@@ -42,6 +46,19 @@ func check(f *recipe.Family, p *recipe.Plan) {
 			if index.Unique && slices.ContainsFunc(index.Columns(), func(name string) bool { return m.Change(name) != nil }) {
 				p.Scans = append(p.Scans, duplicates(m, index))
 			}
+		}
+	}
+}
+
+// checkCasts adds the scans for values that a cast would not give back as they were.
+func checkCasts(f *recipe.Family, p *recipe.Plan) {
+	for _, m := range f.Members {
+		for _, c := range m.Changes {
+			p.Scans = append(p.Scans, recipe.Scan{
+				Query: fmt.Sprintf("SELECT CAST(%s AS text) FROM %s WHERE CAST(CAST(%[1]s AS INT) AS TEXT) <> CAST(%[1]s AS TEXT) LIMIT 3",
+					quote(c.Column.Name), quote(m.Table.Name.Name)),
+				Problem: fmt.Sprintf("%s.%s has values that are not whole numbers", m.Table.Name, c.Column.Name),
+			})
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/catalog"
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -42,9 +43,9 @@ func (lite *Recipe) Read(ctx context.Context, s *recipe.Session, request recipe.
 	return db, nil
 }
 
-// Configure keeps a rename from rewriting references to the table, and a drop from cascading.
+// Configure prepares the connection for rebuilding tables.
 func (*Recipe) Configure(ctx context.Context, s *recipe.Session) error {
-	return s.Send(ctx, "PRAGMA foreign_keys = OFF", "PRAGMA legacy_alter_table = ON")
+	return s.Send(ctx, ddl.SQLiteSettings...)
 }
 
 // SQLite's result codes. The low byte of one says its kind.

@@ -83,7 +83,7 @@ func (r *reader) addColumns(rows []engine.Row) {
 			Invisible:  row.Flag("is_invisible"),
 			Comment:    row.Text("comment"),
 		}
-		c.Type.Domain = row.Name("domain")
+		c.Type.Domain, c.Type.DomainRules = row.Name("domain"), row.Flag("domain_rules")
 		c.Type.Charset = row.Text("charset")
 		c.Type.Collation = row.Text("collation_name")
 		c.Type.IgnoresCase = row.Flag("ignores_case")

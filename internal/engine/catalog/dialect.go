@@ -25,7 +25,7 @@ type dialect struct {
 	// partitions, storage, row_security.
 	tables string
 	// columns has a row for each column, in order: column_name, type_sql,
-	// domain_schema, domain_name, charset, collation_name, ignores_case,
+	// domain_schema, domain_name, domain_rules, charset, collation_name, ignores_case,
 	// is_nullable, default_sql, is_generated, is_virtual, expression,
 	// is_invisible, comment, is_unreadable.
 	columns string

@@ -31,16 +31,20 @@ var postgresDialect = dialect{
 	// Given a table, pg_get_expr waits for its lock; only a generated column needs one.
 	columns: `
 		WITH RECURSIVE domains AS (
-			SELECT oid, typbasetype AS base, typtypmod AS modifier, typnotnull AS not_null FROM pg_type WHERE typtype = 'd'
+			SELECT oid, typbasetype AS base, typtypmod AS modifier, typnotnull AS not_null,
+				oid IN (SELECT contypid FROM pg_constraint) AS checked
+			FROM pg_type WHERE typtype = 'd'
 			UNION ALL
-			SELECT d.oid, typbasetype, typtypmod, not_null OR typnotnull
+			SELECT d.oid, typbasetype, typtypmod, not_null OR typnotnull, checked OR t.oid IN (SELECT contypid FROM pg_constraint)
 			FROM domains d JOIN pg_type t ON t.oid = d.base AND typtype = 'd'
 		), bases AS (
 			SELECT d.* FROM domains d JOIN pg_type t ON t.oid = d.base AND typtype <> 'd'
 		)
 		SELECT n.nspname AS table_schema, c.relname AS table_name, attname AS column_name,
 			format_type(t.oid, COALESCE(b.modifier, atttypmod)) AS type_sql, t.typcategory::text AS category, t.typname AS base_name,
-			dn.nspname AS domain_schema, d.typname AS domain_name, NULLIF(collname, 'default') AS collation_name,
+			dn.nspname AS domain_schema, d.typname AS domain_name,
+			b.not_null OR b.checked OR d.typdefault IS NOT NULL AS domain_rules,
+			NULLIF(collname, 'default') AS collation_name,
 			t.typname = 'citext' OR NOT collisdeterministic AS ignores_case,
 			NOT attnotnull AND b.not_null IS NOT TRUE AS is_nullable,
 			CASE WHEN attgenerated = '' THEN COALESCE(pg_get_expr(adbin, 0), pg_get_expr(d.typdefaultbin, 0)) END AS default_sql,

@@ -102,13 +102,18 @@ func sqliteColumn(r *reader, t *schema.Table, c *schema.Column, row engine.Row) 
 // sqliteDetails reads what SQLite keeps only as the text of CREATE statements.
 func sqliteDetails(ctx context.Context, r *reader) error {
 	for _, in := range r.db.Schemas {
-		rows, err := r.engine.Attempt(ctx, r.q, "SELECT type, name, tbl_name, sql FROM "+r.engine.Quote(in)+".sqlite_master WHERE sql IS NOT NULL")
+		rows, err := r.engine.Attempt(ctx, r.q, "SELECT type, name, tbl_name, sql FROM "+r.engine.Quote(in)+".sqlite_master "+
+			"WHERE sql IS NOT NULL ORDER BY type <> 'table', rowid")
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
 			name, statement := schema.Name{Schema: in, Name: row.Text("name")}, row.Text("sql")
-			switch t := r.table(schema.Name{Schema: in, Name: row.Text("tbl_name")}); {
+			t := r.table(schema.Name{Schema: in, Name: row.Text("tbl_name")})
+			if t != nil {
+				t.Definition = append(t.Definition, statement)
+			}
+			switch {
 			case row.Text("type") == "view":
 				for _, source := range viewSources(statement) {
 					if t := r.table(schema.Name{Schema: in, Name: source}); t != nil {

@@ -53,7 +53,7 @@ func (c MySQLColumn) Retype(from schema.Kind, to schema.Type) (retyped MySQLColu
 		case word == "COLLATE" && !keepsCollation:
 			i++
 		case c[i-1] == "DEFAULT" && word != "NULL" && from != to.Kind:
-			value := convertDefault(word, to.Kind)
+			value := ConvertDefault(word, to.Kind)
 			retyped, ok = append(retyped, value), value != ""
 		default:
 			retyped = append(retyped, word)
@@ -67,8 +67,8 @@ var (
 	wholeLiteral = regexp.MustCompile(`^'?-?\d+'?$`)
 )
 
-// convertDefault returns a default for another kind of type, or "" if there is none.
-func convertDefault(value string, to schema.Kind) string {
+// ConvertDefault returns a default for another kind of type, or "" if there is none.
+func ConvertDefault(value string, to schema.Kind) string {
 	makesUUID := strings.Contains(value, "uuid") && strings.HasSuffix(value, ")")
 	switch {
 	case to == schema.Binary && uuidLiteral.MatchString(value):

@@ -59,7 +59,7 @@ func TestNoRemedyDropsACheckThatMariaDBHides(t *testing.T) {
 	address := testdb.MariaDB.DSN(t)
 	exec(t, testdb.Connect(t, address), "CREATE TABLE users (id INT PRIMARY KEY);\nCREATE TABLE seats (id INT PRIMARY KEY, user_id SMALLINT CHECK (user_id > 0));")
 	reader := newUser(t, testdb.MariaDB, address, "GRANT SELECT ON users TO USER;\nGRANT SELECT ON seats TO USER")
-	if f := run(t, testdb.Connect(t, reader), audit.Config{}).Findings[0]; f.Remedy != "" && !strings.Contains(f.Remedy, "CHECK") {
+	if f := run(t, testdb.Connect(t, reader), audit.Config{}).Findings[0]; f.Remedy != "" && !strings.Contains(shell(t, address, f.Remedy), "CHECK") {
 		t.Errorf("the remedy is %s", f.Remedy)
 	}
 }

@@ -25,10 +25,19 @@ func remedyKind(f audit.Finding) string {
 	switch words := strings.Fields(f.Remedy); {
 	case len(words) == 0:
 		return "none"
-	case words[0] == "keywright":
+	case words[0] == "keywright" && !strings.Contains(f.Remedy, " --format sql"):
 		return words[1]
 	}
 	return "sql"
+}
+
+// sqlOf returns a remedy's SQL, which a command may have to print.
+func sqlOf(t *testing.T, address string, f audit.Finding) string {
+	t.Helper()
+	if strings.HasPrefix(f.Remedy, "keywright ") {
+		return shell(t, address, f.Remedy)
+	}
+	return f.Remedy
 }
 
 func (p planted) check(t *testing.T, e testdb.Engine) {
@@ -65,7 +74,7 @@ func (p planted) check(t *testing.T, e testdb.Engine) {
 			p.checkKept(t, address)
 			return
 		case "sql":
-			exec(t, db, mended.Remedy)
+			exec(t, db, sqlOf(t, address, mended))
 		case "convert":
 			shell(t, address, mended.Remedy)
 			if e.Name == "mariadb" && !*long { // it converts as MySQL does, and as slowly

@@ -101,7 +101,7 @@ func TestARemedyStopsAtAValueThatTheSampleMissed(t *testing.T) {
 		address := e.DSN(t)
 		db := testdb.Connect(t, address)
 		exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY);\nCREATE TABLE notes (id INT PRIMARY KEY, user_id VARCHAR(36));\nINSERT INTO notes VALUES (1, '1.5');")
-		if err := runScript(t, db, run(t, db, audit.Config{}).Findings[0].Remedy); err == nil {
+		if err := runScript(t, db, sqlOf(t, address, run(t, db, audit.Config{}).Findings[0])); err == nil {
 			t.Fatal("the remedy converted '1.5'")
 		}
 		db.Close()
@@ -118,11 +118,12 @@ func TestASQLiteRemedyThatFailsLosesNothing(t *testing.T) {
 		"a number that would be rounded": strings.NewReplacer(),
 		"a table that cannot be made":    strings.NewReplacer("CREATE TABLE notes", "MISTYPED notes"),
 	} {
-		db := testdb.SQLite.Open(t)
+		address := testdb.SQLite.DSN(t)
+		db := testdb.Connect(t, address)
 		db.SetMaxOpenConns(1)
 		exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY);\nCREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, user_id TEXT);\n"+
 			"INSERT INTO notes VALUES (3, '12345678901234567890123');")
-		for statement := range strings.SplitSeq(breaks.Replace(run(t, db, audit.Config{}).Findings[0].Remedy), ";\n") {
+		for statement := range strings.SplitSeq(breaks.Replace(sqlOf(t, address, run(t, db, audit.Config{}).Findings[0])), ";\n") {
 			_, _ = db.ExecContext(t.Context(), statement)
 		}
 		if got := text(t, db, "SELECT user_id || ' ' || seq FROM notes, sqlite_sequence"); got != "12345678901234567890123 3" {

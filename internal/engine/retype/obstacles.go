@@ -1,0 +1,165 @@
+package retype
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/ddl"
+	"github.com/keywright/keywright/internal/engine/sqltext"
+	"github.com/keywright/keywright/internal/schema"
+)
+
+// Online reports whether the schema shows nothing for which an engine's recipe would refuse the plan.
+func (p *Plan) Online() bool {
+	return len(p.Obstacles) == 0 && !slices.ContainsFunc(p.Changed(), func(c schema.TableColumn) bool { return p.obstacle(c) != "" || !p.copies(c) })
+}
+
+// copies reports whether the column and its table are of the kind that a conversion can copy.
+func (p *Plan) copies(c schema.TableColumn) bool {
+	t := c.Table
+	switch {
+	case t.Partitions > 0 || len(t.PartitionKey) > 0:
+		return false
+	case p.Engine == engine.SQLite:
+		return true
+	case p.Engine == engine.Postgres:
+		return c.Type.Domain == schema.Name{} && len(p.relatives(c)) == 0 &&
+			!slices.ContainsFunc(t.Indexes, func(i *schema.Index) bool { return i.Invalid }) &&
+			!slices.ContainsFunc(t.Dependants, func(d schema.Dependant) bool { return d.Kind == schema.Publication || d.Kind == schema.Rule })
+	}
+	// MySQL's recipe copies the tables of the URL's database, parents first, by their keys.
+	return t.Storage == "InnoDB" && t.RowKey() != nil && slices.Contains(p.Database.SearchPath, t.Name.Schema) && p.Database.Cycle(t) == nil
+}
+
+// obstacle says what keeps a column from changing in any way, if anything does.
+func (p *Plan) obstacle(c schema.TableColumn) string {
+	name, next := c.FullName(), p.Types[c.Column]
+	newKind := next.Kind != c.Type.Kind
+	switch user := p.textUser(c); {
+	case c.Generated:
+		return name + " is a generated column: make it a plain one first"
+	case p.DropsCounter:
+	case newKind && !p.defaultConverts(c):
+		return fmt.Sprintf("the default of %s does not suit the type %s: drop it first", name, next.SQL)
+	case p.Engine == engine.Postgres:
+		return p.postgresObstacle(c)
+	case newKind && user != "" && p.Engine != engine.SQLite:
+		return fmt.Sprintf("%s is used as %s by %s: drop that first", name, c.Type.Kind, user)
+	}
+	return ""
+}
+
+// scriptObstacle says what else keeps a script from changing a column, if anything does.
+func (p *Plan) scriptObstacle(c schema.TableColumn) string {
+	t := c.Table
+	updates := c.Type.Kind == schema.Text && p.Types[c.Column].Kind == schema.Binary
+	trigger := slices.IndexFunc(t.Dependants, func(d schema.Dependant) bool { return d.Kind == schema.Trigger })
+	switch {
+	case p.Engine.Name != engine.MySQL.Name:
+	case t.Name.Schema != p.Key[0].Table.Name.Schema:
+		return fmt.Sprintf("%s is in another database than its key, and a script changes only one", c.FullName())
+	case updates && t.Storage != "InnoDB":
+		return fmt.Sprintf("%s is stored in %s, where a failed UPDATE cannot be undone", t.Name, t.Storage)
+	case updates && trigger >= 0:
+		return fmt.Sprintf("rewriting the rows of %s could fire its trigger %s", t.Name, t.Dependants[trigger].Name.Name)
+	}
+	return ""
+}
+
+// defaultConverts reports whether a column's default may have an equal in its new kind of type.
+func (p *Plan) defaultConverts(c schema.TableColumn) bool {
+	value, to := c.Default, p.Types[c.Column].Kind
+	switch {
+	case c.Counter != nil:
+		return c.Type.IsNumber() && to == schema.Integer
+	case value == "" || strings.EqualFold(value, "NULL"):
+		return true
+	case p.Engine == engine.SQLite && to == schema.Binary:
+		return false
+	case p.Engine == engine.Postgres:
+		if value, _, _ = strings.Cut(value, "::"); !strings.HasPrefix(value, "'") {
+			return true // the server casts an expression
+		}
+	}
+	return ddl.ConvertDefault(value, to) != ""
+}
+
+// names reports whether an expression uses a column.
+func (p *Plan) names(expression string, c schema.TableColumn) bool {
+	dialect := sqltext.MySQL
+	if p.Engine == engine.Postgres {
+		dialect = sqltext.Postgres
+	}
+	for t := range dialect.Code(expression) {
+		if (t.Kind == sqltext.Word || t.Kind == sqltext.QuotedName) && c.Table.Column(t.Name()) == c.Column {
+			return true
+		}
+	}
+	return false
+}
+
+// computedFrom returns a generated column whose expression uses c, or nil.
+func (p *Plan) computedFrom(c schema.TableColumn) *schema.Column {
+	for _, other := range c.Table.Columns {
+		if p.names(other.Expression, c) {
+			return other
+		}
+	}
+	return nil
+}
+
+// textUser names an expression or an index whose meaning depends on the kind of a column's type.
+func (p *Plan) textUser(c schema.TableColumn) string {
+	if generated := p.computedFrom(c); generated != nil {
+		return "the generated column " + generated.Name
+	}
+	for _, index := range c.Table.Indexes {
+		for _, part := range index.Parts {
+			if p.names(part.Expression, c) || part.Column == c.Name && (part.Prefix > 0 || index.Method == "fulltext") {
+				return "the index " + index.Name
+			}
+		}
+	}
+	return ""
+}
+
+func (p *Plan) postgresObstacle(c schema.TableColumn) string {
+	name := c.FullName()
+	parents := slices.DeleteFunc(p.relatives(c), func(r schema.TableColumn) bool { return !slices.Contains(c.Table.Inherits, r.Table.Name) })
+	switch generated := p.computedFrom(c); {
+	case generated != nil:
+		return fmt.Sprintf("the generated column %s is computed from %s: drop it first, and add it again afterwards", generated.Name, name)
+	case slices.Contains(c.Table.PartitionKey, c.Name):
+		return name + " is in the partition key, whose type PostgreSQL cannot change: the rows have to move to a new table"
+	case c.Type.DomainRules:
+		return fmt.Sprintf("%s would lose the rules of its domain %s: create the same domain on the new type, and move the column to that", name, c.Type.Domain)
+	case len(parents) > 1:
+		return name + " is inherited from several tables"
+	}
+	for _, d := range c.Table.Dependants {
+		if blocker := p.blocker(d, map[schema.Name]bool{}); blocker != nil && slices.Contains(d.Columns, c.Name) {
+			return fmt.Sprintf("the %s %s depends on %s, and could not be made again exactly as it is: drop it first, and create it again afterwards",
+				blocker.Kind, blocker.Name, name)
+		}
+	}
+	return ""
+}
+
+// blocker returns d, or something that is built on it, if a conversion cannot make that again.
+func (p *Plan) blocker(d schema.Dependant, seen map[schema.Name]bool) *schema.Dependant {
+	switch view := p.Database.Table(d.Name); {
+	case d.Kind == schema.Trigger || d.Kind == schema.Policy:
+	case d.Kind != schema.View:
+		return &d
+	case view != nil && !seen[d.Name]:
+		seen[d.Name] = true
+		for _, upper := range view.Dependants {
+			if blocker := p.blocker(upper, seen); blocker != nil {
+				return blocker
+			}
+		}
+	}
+	return nil
+}
