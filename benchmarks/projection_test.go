@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"testing"
+	"time"
 
 	"github.com/keywright/keywright/benchmarks"
 	"github.com/keywright/keywright/internal/test/testdb"
@@ -88,15 +89,17 @@ func TestTenVerdictsInARowAgree(t *testing.T) {
 		t.Run(e.Name, func(t *testing.T) {
 			c := benchmarks.DefaultConfig()
 			c.DSNs, c.Rows, c.Keys = []string{e.DSN(t)}, 5000, append(c.Keys, "uuidv7-text")
-			conclusive, inconclusive := map[string]int{}, map[string]int{}
+			tally, concluded := map[string]int{}, map[string]bool{}
 			for range 10 {
-				if v := measure(t, c).Servers[0].Verdict; v.Conclusive {
-					conclusive[v.Choose]++
-				} else {
-					inconclusive[v.Choose]++
+				for _, c.Settle = range []time.Duration{0, 20 * time.Second} {
+					v := measure(t, c).Servers[0].Verdict
+					tally[fmt.Sprintf("(--settle %v: %s, conclusive %v)", c.Settle, v.Choose, v.Conclusive)]++
+					if v.Conclusive {
+						concluded[v.Choose] = true
+					}
 				}
 			}
-			if t.Logf("conclusive: %v; inconclusive: %v", conclusive, inconclusive); len(conclusive) > 1 {
+			if t.Log(tally); len(concluded) > 1 {
 				t.Error("conclusive verdicts contradict each other")
 			}
 		})
