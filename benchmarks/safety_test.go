@@ -7,8 +7,10 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/keywright/keywright/benchmarks"
 	"github.com/keywright/keywright/internal/test/testdb"
@@ -196,4 +198,25 @@ func TestAFailedCleanUpKeepsTheResults(t *testing.T) {
 	if saved, err := measured.MarshalJSON(); err != nil || !strings.Contains(string(saved), `"key": "uuidv7"`) {
 		t.Errorf("got %s (%v)", saved, err)
 	}
+}
+
+// Whether the keys need further repetitions depends on the machine's noise, so
+// two that are alike are measured until they do.
+func TestFurtherRepetitionsLeaveOnlyTheKeptTables(t *testing.T) {
+	t.Parallel()
+	for range 20 {
+		address := testdb.SQLite.DSN(t)
+		c := small(address, 5, "uuidv7", "uuidv4")
+		c.Repeat, c.Settle, c.Keep = 2, time.Hour, true
+		file := measure(t, c)
+		first, second := len(file.Runs[0].Rates), len(file.Runs[1].Rates)
+		tables := ask[int](t, testdb.Connect(t, address), "SELECT count(*) FROM sqlite_schema WHERE type = 'table'")
+		if first != second || !slices.Contains([]int{2, 4, 8, 16, 32}, first) || file.Servers[0].Looks != 5 || tables != 2 {
+			t.Fatalf("%d and %d repetitions in %d looks left %d tables", first, second, file.Servers[0].Looks, tables)
+		}
+		if first > 2 {
+			return
+		}
+	}
+	t.Error("no run repeated its timings")
 }

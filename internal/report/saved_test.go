@@ -28,14 +28,17 @@ func TestAnEndlessFileIsRefused(t *testing.T) {
 }
 
 func TestAFileCostsMemoryInProportionToItsSize(t *testing.T) {
-	for entry, want := range map[string]string{"{},": "entries", "null,": "entries", "0,": "entries", "": "digits"} {
-		text := `{"format_version": 1, "next": 1` + strings.Repeat("0", 1000) + `, "rows": [` + strings.Repeat(entry, 200_000) + `{}]}`
+	rows := func(entry string) string { return `"rows": [` + strings.Repeat(entry+",", 200_000) + entry + "]" }
+	for field, want := range map[string]string{
+		rows("{}"): "entries", rows("null"): "entries", rows("0"): "entries", `"next": ` + strings.Repeat("1", 1000): "digits",
+	} {
+		text := `{"format_version": 1, ` + field + "}"
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := savedWide.Read(strings.NewReader(text))
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), want) || used > 1<<20+10*uint64(len(text)) {
-			t.Errorf("%d bytes of %q took %d: %v", len(text), entry, used, err)
+			t.Errorf("%d bytes of %.20s took %d: %v", len(text), field, used, err)
 		}
 	}
 }

@@ -74,9 +74,13 @@ func (s *subject) trial(ctx context.Context, last bool) error {
 // retime times the inserts once more, beside any table that is kept.
 func (s *subject) retime(ctx context.Context) error {
 	start := time.Now()
-	err := s.withTable(ctx, s.fill("a"), func(t probe.Table, load workload.Load) error { return s.grow(ctx, t, load, false) })
+	var failed error // withTable drops the table only after a success, and the run goes on after a failure here
+	err := s.withTable(ctx, s.fill("a"), func(t probe.Table, load workload.Load) error {
+		failed = s.grow(ctx, t, load, false)
+		return nil
+	})
 	s.took = time.Since(start)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err = cmp.Or(ctx.Err(), failed, err); err != nil {
 		return fmt.Errorf("%s: %w", s.run.Key, err)
 	}
 	return nil
