@@ -1,7 +1,6 @@
 package gormplugin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -57,9 +56,7 @@ func (p *Plugin) describe(s *schema.Schema) check.Model {
 func (p *Plugin) snowflakes() (*keys.Snowflake, *check.Lease) {
 	for _, g := range p.generators {
 		if source, isLeased := g.source.(guardedSource); isLeased {
-			lease := *cmp.Or(source.registry.lease.Load(), new(check.Lease))
-			lease.Nodes = p.config.Nodes
-			return p.Snowflake(), &lease
+			return p.Snowflake(), source.registry.Lease()
 		}
 	}
 	own, _ := p.config.Snowflake.(*keys.Snowflake)

@@ -1,7 +1,6 @@
 package gormplugin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,11 +12,11 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/keywright/keywright/gormplugin/internal/check"
+	"github.com/keywright/keywright/gormplugin/internal/leasing"
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
-	"github.com/keywright/keywright/migrations"
 	"github.com/keywright/keywright/sqltypes"
 )
 
@@ -28,6 +27,8 @@ type Config struct {
 	// same database, so shards must share one Plugin or one generator.
 	// A create that goes to another database fails with [ErrSchema] while a
 	// registry there has leased the same node to another process.
+	// If the database is down or read-only, db.Use still succeeds: creates that need
+	// a Snowflake fail until there is a lease, and the generator's Health says why.
 	// Default: no lease.
 	Lease bool
 	// Namespace is the set of nodes to lease from. Default "default".
@@ -83,7 +84,7 @@ func New(config Config) *Plugin { return &Plugin{config: config} }
 func (*Plugin) Name() string { return "keywright" }
 
 // Initialize is called by db.Use. The context of db.WithContext(ctx).Use bounds
-// the migration and the wait for a node.
+// its wait for the migration and for a node, which takes 30 s at most.
 func (p *Plugin) Initialize(db *gorm.DB) error {
 	if err := p.useBridge(db); err != nil {
 		return fmt.Errorf("gormplugin: %w", err)
@@ -142,11 +143,14 @@ func (p *Plugin) start(db *gorm.DB) error {
 		p.generators = append(config.builtIn(config.Snowflake), config.Generators...)
 		return nil
 	}
-	registry, err := openRegistry(db, config.Namespace, config.Nodes)
+	pool, err := db.DB()
 	if err != nil {
-		return err
+		return fmt.Errorf("find the *sql.DB to lease from: %w; pass a generator as Config.Snowflake instead", err)
 	}
-	p.leased, err = keys.NewSnowflake(db.Statement.Context, keys.SnowflakeConfig{Registry: registry, Layout: config.Layout, Logger: config.Logger})
+	registry := leasing.New(pool, sqlregistry.Config{Namespace: config.Namespace, Nodes: config.Nodes})
+	p.leased, err = keys.NewSnowflake(db.Statement.Context, keys.SnowflakeConfig{
+		Registry: registry, Layout: config.Layout, Logger: config.Logger, StartInOutage: true,
+	})
 	if err != nil {
 		return err
 	}
@@ -158,23 +162,6 @@ func (p *Plugin) start(db *gorm.DB) error {
 	}
 	p.generators = slices.Concat(generators, config.Generators)
 	return nil
-}
-
-// openRegistry creates Keywright's tables in the database if need be, and returns their registry.
-func openRegistry(db *gorm.DB, namespace string, nodes keys.NodeRange) (*watchedRegistry, error) {
-	ctx := db.Statement.Context
-	pool, err := db.DB()
-	if err != nil {
-		return nil, fmt.Errorf("find the *sql.DB to lease from: %w; pass a generator as Config.Snowflake instead", err)
-	}
-	if err := migrations.Up(ctx, pool); err != nil {
-		return nil, err
-	}
-	registry, err := sqlregistry.New(ctx, pool, sqlregistry.Config{Namespace: namespace, Nodes: nodes})
-	if err != nil {
-		return nil, err
-	}
-	return &watchedRegistry{Registry: registry, pool: pool, namespace: cmp.Or(namespace, "default")}, nil
 }
 
 // Snowflake returns the generator that [Config.Lease] started, for its health,

@@ -31,6 +31,11 @@ type SnowflakeConfig struct {
 	// With FreshNode the generator moves to another node and carries on, with keys
 	// that sort before its earlier ones.
 	FreshNode bool
+	// StartInOutage makes NewSnowflake succeed without a node if the registry cannot
+	// be reached or is read-only. The generator keeps trying. Until it has a node,
+	// Node is -1, and calls and Health return [ErrUnavailable] with the cause.
+	// Any other failure, such as a missing privilege, is still returned at once.
+	StartInOutage bool
 	// Now is the wall clock; nil means the system's. It is read when a tick has
 	// passed on the monotonic clock, and not for each key.
 	Now func() time.Time

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys/internal/pool"
 )
 
@@ -38,6 +39,9 @@ const (
 	longestBackoff = time.Second
 )
 
+// noNode is the node of a generator that started in an outage, until it has one.
+const noNode = -1
+
 // startRenewer acquires the first lease, and keeps it until close.
 func startRenewer(ctx context.Context, is *issuer, config SnowflakeConfig) (*renewer, error) {
 	leased, err := config.Layout.compile()
@@ -49,7 +53,13 @@ func startRenewer(ctx context.Context, is *issuer, config SnowflakeConfig) (*ren
 	defer cancel()
 	lease, err := r.acquire(first, r.request(config.Now().Round(0), 0))
 	if err != nil {
-		return nil, err
+		if !config.StartInOutage || !engine.Outage(err) || errors.Is(ctx.Err(), context.Canceled) {
+			return nil, err
+		}
+		// It begins as if it had lost a lease, of which no tick is left.
+		lease, r.lost = Lease{Node: noNode, Floor: config.Layout.Epoch, Ceiling: config.Layout.Epoch}, true
+		is.noteRenewal(err)
+		config.Logger.Warn("keywright: starting without a node; no keys until the registry grants one", "error", err)
 	}
 	r.lease = lease
 	is.begin(lease)
@@ -67,12 +77,18 @@ func startRenewer(ctx context.Context, is *issuer, config SnowflakeConfig) (*ren
 func (r *renewer) close(lastUsed time.Time) error {
 	r.stop()
 	<-r.done
+	if r.lease.Node == noNode {
+		return nil
+	}
 	return r.release(r.lease, lastUsed)
 }
 
 // run renews at each interval, and sooner when a caller asks.
 func (r *renewer) run(ctx context.Context) {
 	defer close(r.done)
+	if r.lost {
+		r.renewUntilDone(ctx)
+	}
 	for took := time.Duration(0); ; took = r.renewUntilDone(ctx) {
 		left, wake := r.issuer.reservedFor(r.grantedWall), r.issuer.renewalWanted
 		if left == 0 {

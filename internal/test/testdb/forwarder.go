@@ -65,6 +65,12 @@ func (f *Forwarder) Switch(target string) {
 	f.target = target
 }
 
+// Refuse closes every connection, new ones too, as a proxy does whose server is down. Switch ends that.
+func (f *Forwarder) Refuse() {
+	f.Switch("")
+	f.Drop()
+}
+
 // Drop closes every open connection. Traffic that Hold kept back is lost.
 func (f *Forwarder) Drop() {
 	f.mu.Lock()
@@ -100,6 +106,10 @@ func (f *Forwarder) serve(client net.Conn) {
 	f.mu.Lock()
 	target := f.target
 	f.mu.Unlock()
+	if target == "" {
+		_ = client.Close()
+		return
+	}
 	server, err := new(net.Dialer).DialContext(context.Background(), "tcp", target)
 	if err != nil {
 		_ = client.Close()

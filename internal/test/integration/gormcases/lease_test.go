@@ -60,7 +60,7 @@ func TestLease(t *testing.T) {
 		e.equal(errors.Is(e.reopen(&gorm.Config{}).Use(second), keys.ErrClosed), true)
 		e.holds("SELECT id FROM teams")
 
-		ranged := gormplugin.New(gormplugin.Config{Lease: true, Nodes: keys.NodeRange{First: 700, Count: 1}, Namespace: "ranged"})
+		ranged := gormplugin.New(gormplugin.Config{Lease: true, Nodes: keys.NodeRange{First: 700, Count: 1}, Namespace: t.Name()})
 		e.must(e.reopen(&gorm.Config{}).Use(ranged))
 		e.equal(ranged.Snowflake().Node(), 700)
 		e.must(ranged.Close())

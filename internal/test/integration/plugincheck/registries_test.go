@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
 	"gorm.io/plugin/dbresolver"
 
 	"github.com/keywright/keywright/gormplugin"
@@ -24,12 +25,40 @@ import (
 
 var leased = gormplugin.Config{Lease: true}
 
-// With onNode0, services that lease from different registries are sure to meet.
-var onNode0 = gormplugin.Config{Lease: true, Nodes: keys.NodeRange{Count: 1}}
-
 func withPath(address, path string) string { return address + "&search_path=" + url.QueryEscape(path) }
 
 func (s *service) node() int { return s.plugin.Snowflake().Node() }
+
+// startElsewhere leases a node as another process would: no plugin of this one knows of it.
+func startElsewhere(t *testing.T, address string, config sqlregistry.Config, layout keys.Layout) *keys.Snowflake {
+	t.Helper()
+	db := testdb.Connect(t, address)
+	if err := migrations.Up(t.Context(), db); err != nil {
+		t.Fatal(err)
+	}
+	registry, err := sqlregistry.New(t.Context(), db, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, err := keys.NewSnowflake(t.Context(), keys.SnowflakeConfig{Registry: registry, Layout: layout})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = g.Close() })
+	return g
+}
+
+// startRival leases the service's node from another database.
+func (s *service) startRival(address string) *keys.Snowflake {
+	return startElsewhere(s.T, address, sqlregistry.Config{Nodes: keys.NodeRange{First: s.node(), Count: 1}}, keys.Layout{})
+}
+
+// withOrders returns the address of a new database that has the table of orders.
+func withOrders(t *testing.T, e testdb.Engine) string {
+	address := e.DSN(t)
+	testdb.Exec(t, testdb.Connect(t, address), "CREATE TABLE orders (id bigint PRIMARY KEY)")
+	return address
+}
 
 func TestTwoSearchPathsShareATable(t *testing.T) {
 	t.Parallel()
@@ -39,7 +68,7 @@ func TestTwoSearchPathsShareATable(t *testing.T) {
 	var writers errgroup.Group
 	var services []*service
 	for _, path := range []string{"web,public", "jobs,public", "public", "web,public"} {
-		s := start(t, testdb.GORM(t, withPath(address, path)), gormplugin.Config{Lease: true, Nodes: keys.NodeRange{Count: 4}})
+		s := start(t, testdb.GORM(t, withPath(address, path)), leased)
 		if nodes[s.node()] {
 			t.Errorf("with search_path=%s, node %d is leased again", path, s.node())
 		}
@@ -78,7 +107,7 @@ func TestNeighboursThatStartAtOnce(t *testing.T) {
 		var starts errgroup.Group
 		for i, db := range pools {
 			starts.Go(func() error {
-				registry, err := sqlregistry.New(t.Context(), db, sqlregistry.Config{Namespace: fmt.Sprint(round), Nodes: keys.NodeRange{Count: 8}})
+				registry, err := sqlregistry.New(t.Context(), db, sqlregistry.Config{Namespace: fmt.Sprint(round)})
 				if err == nil {
 					generators[i], err = keys.NewSnowflake(t.Context(), keys.SnowflakeConfig{Registry: registry})
 				}
@@ -119,7 +148,8 @@ func TestSchemaPerTenant(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		s := start(t, testdb.GORM(t, withPath(address, tenant+",public")), gormplugin.Config{Lease: true, Layout: layout})
+		own := withPath(address, tenant+",public")
+		s := start(t, testdb.GORM(t, own), gormplugin.Config{Snowflake: startElsewhere(t, own, sqlregistry.Config{}, layout)})
 		s.must(s.db.AutoMigrate(&Order{}))
 		s.must(s.db.Create(&Order{}).Error)
 		s.reports(&Order{})
@@ -140,7 +170,7 @@ func sendOrdersTo(t *testing.T, address string) gorm.Plugin {
 
 func (s *service) refusesForRival(err error) {
 	s.Helper()
-	if !errors.Is(err, gormplugin.ErrSchema) || !strings.Contains(err.Error(), "holds node 0") {
+	if !errors.Is(err, gormplugin.ErrSchema) || !strings.Contains(err.Error(), fmt.Sprint("holds node ", s.node())) {
 		s.Fatalf("got %v, want a refusal that names the node", err)
 	}
 }
@@ -158,22 +188,24 @@ func (s *service) eventually(refused bool) error {
 func TestSourceInAnotherServicesDatabase(t *testing.T) {
 	type Local struct{ ID sqltypes.Snowflake }
 	testdb.Each(t, testdb.All(), func(t *testing.T, e testdb.Engine) {
-		theirs := e.DSN(t)
-		owner := start(t, testdb.GORM(t, theirs), onNode0)
-		owner.must(owner.db.AutoMigrate(&Order{}))
+		theirs := withOrders(t, e)
 
 		var s *service
+		var rival *keys.Snowflake
 		for _, c := range []struct {
 			resolverFirst bool
 			config        gorm.Config
 		}{{true, gorm.Config{}}, {true, gorm.Config{SkipDefaultTransaction: true}}, {false, gorm.Config{PrepareStmt: true}}} {
-			c.config.Logger = owner.db.Logger
+			c.config.Logger = logger.Discard
 			db, err := gorm.Open(dialector(t, e.DSN(t)), &c.config)
-			owner.must(err)
-			if c.resolverFirst {
-				owner.must(db.Use(sendOrdersTo(t, theirs)))
+			if err == nil && c.resolverFirst {
+				err = db.Use(sendOrdersTo(t, theirs))
 			}
-			s = start(t, db, onNode0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			s = start(t, db, leased)
+			rival = s.startRival(theirs)
 			if !c.resolverFirst {
 				s.must(db.Use(sendOrdersTo(t, theirs)))
 			}
@@ -184,25 +216,24 @@ func TestSourceInAnotherServicesDatabase(t *testing.T) {
 			if order.ID != 0 {
 				t.Error("the refused row has a key")
 			}
-			s.reports(&Order{}, "holds node 0")
+			s.reports(&Order{}, fmt.Sprint("holds node ", s.node()))
 			s.reports(&Local{})
 			s.must(db.Create(&Local{}).Error)
 			s.must(db.Create(&Order{ID: sqltypes.Snowflake(time.Now().UnixMicro())}).Error) // the key is not ours
 		}
 
-		owner.must(owner.plugin.Close())
+		s.must(rival.Close())
 		s.must(s.eventually(false))
-		start(t, testdb.GORM(t, theirs), onNode0) // the rival comes back
+		s.startRival(theirs) // the rival comes back
 		s.refusesForRival(s.eventually(true))
 	})
 }
 
 func TestRivalIsFoundInsideATransaction(t *testing.T) {
 	testdb.Each(t, servers, func(t *testing.T, e testdb.Engine) {
-		theirs := e.DSN(t)
-		owner := start(t, testdb.GORM(t, theirs), onNode0)
-		owner.must(owner.db.AutoMigrate(&Order{}))
-		s, shard := start(t, testdb.GORM(t, e.DSN(t)), onNode0), testdb.GORM(t, theirs)
+		theirs := withOrders(t, e)
+		s, shard := start(t, testdb.GORM(t, e.DSN(t)), leased), testdb.GORM(t, theirs)
+		s.startRival(theirs)
 		s.must(shard.Use(s.plugin))
 		s.refusesForRival(shard.Transaction(func(tx *gorm.DB) error { return tx.Create(&Order{}).Error }))
 	})
@@ -210,8 +241,9 @@ func TestRivalIsFoundInsideATransaction(t *testing.T) {
 
 func TestTableNamedWithAnotherDatabase(t *testing.T) {
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, e testdb.Engine) {
-		owner, s := start(t, testdb.GORM(t, e.DSN(t)), onNode0), start(t, testdb.GORM(t, e.DSN(t)), onNode0)
-		owner.must(owner.db.AutoMigrate(&Order{}))
+		theirs := withOrders(t, e)
+		owner, s := start(t, testdb.GORM(t, theirs), leased), start(t, testdb.GORM(t, e.DSN(t)), leased)
+		s.startRival(theirs)
 		orders := owner.db.Migrator().CurrentDatabase() + ".orders"
 		s.refusesForRival(s.db.Table(orders).Create(&Order{}).Error)
 		owner.must(owner.db.Table(orders).Create(&Order{}).Error)

@@ -1,22 +1,22 @@
-package gormplugin
+package leasing
 
 import (
 	"context"
 	"fmt"
 
+	"github.com/keywright/keywright/gormplugin/internal/check"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// A nodeHolding is a generator's hold on a node in its own registry.
-type nodeHolding struct {
-	Namespace, Layout string
-	Node              int
-	Token             string
+// A holding is a generator's hold on a node in its own registry.
+type holding struct {
+	check.Lease
+	Layout string
 }
 
-// A rivalFinding is what a database's registry says of a [nodeHolding].
-type rivalFinding struct {
+// A finding is what a database's registry says of a [holding].
+type finding struct {
 	// Separate says that there is a registry, and that it is not the holding's own.
 	Separate bool
 	// Rival names the process that holds the same node there, or is empty.
@@ -25,11 +25,11 @@ type rivalFinding struct {
 
 // lookForRival compares a holding with the registry in a schema, or on the session's
 // search path if that is empty. The holding's own registry is known by its token.
-func lookForRival(ctx context.Context, e *engine.Engine, q engine.Querier, in string, h nodeHolding) (rivalFinding, error) {
+func lookForRival(ctx context.Context, e *engine.Engine, q engine.Querier, in string, h holding) (finding, error) {
 	nodes, namespaces := schema.Name{Schema: in, Name: "keywright_nodes"}, schema.Name{Schema: in, Name: "keywright_namespaces"}
 	for _, table := range []schema.Name{nodes, namespaces} {
 		if readable, err := e.MayRead(ctx, q, table); err != nil || !readable {
-			return rivalFinding{}, err
+			return finding{}, err
 		}
 	}
 	query := fmt.Sprintf("SELECT token, holder FROM %s AS n JOIN %s AS s ON s.namespace = n.namespace "+
@@ -38,13 +38,13 @@ func lookForRival(ctx context.Context, e *engine.Engine, q engine.Querier, in st
 	var token, rival string
 	rows, err := q.QueryContext(ctx, e.Bind(query), h.Namespace, h.Layout, h.Node)
 	if err != nil {
-		return rivalFinding{}, err
+		return finding{}, err
 	}
 	defer rows.Close()
 	if rows.Next() {
 		if err := rows.Scan(&token, &rival); err != nil || token == h.Token {
-			return rivalFinding{}, err
+			return finding{}, err
 		}
 	}
-	return rivalFinding{Separate: true, Rival: rival}, rows.Err()
+	return finding{Separate: true, Rival: rival}, rows.Err()
 }
