@@ -22,10 +22,13 @@ type Config struct {
 	// Above is a number that all of this Sequence's exceed, such as a table's
 	// highest key. It raises the counter and never lowers it. Default 0.
 	Above int64
-	// FailoverGap is how many numbers to skip when the server has failed over,
-	// been restored or restarted. No number repeats if the lost commits had
-	// reserved no more than that. Give every process the same. It has no effect
-	// on SQLite. Default 0: a loss is only reported, as [ErrRewound].
+	// FailoverGap is how many numbers to skip when the server has failed over, been
+	// restored or restarted, so that those in lost commits do not repeat. Give every
+	// process the same. It has no effect on SQLite. Negative means none.
+	//
+	// Default 0: it is sized from the counter's recorded rate, its blocks and the
+	// time that may have been lost. A restart then skips a million numbers or more,
+	// so keep them in a 64-bit column.
 	FailoverGap int64
 	// MaxWait is the longest that a call waits for the database. Default 2 s.
 	MaxWait time.Duration
@@ -43,8 +46,6 @@ func (c Config) resolve() (Config, error) {
 	switch {
 	case c.Block < 0 || c.Stride < 0 || c.Above < 0 || c.MaxWait < 0:
 		return c, fmt.Errorf("sequence: Block is %d, Stride %d, Above %d and MaxWait %v; none may be negative", c.Block, c.Stride, c.Above, c.MaxWait)
-	case c.FailoverGap < 0:
-		return c, fmt.Errorf("sequence: FailoverGap is %d; it must not be negative", c.FailoverGap)
 	case c.Offset < 0 || c.Offset >= c.Stride:
 		return c, fmt.Errorf("sequence: Offset is %d; with a Stride of %d it must be from 0 to %d", c.Offset, c.Stride, c.Stride-1)
 	case c.Block > math.MaxInt32/c.Stride:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys"
@@ -15,8 +16,6 @@ import (
 // A counter is one row of keywright_sequences. Its column "reserved" is a bound
 // that no number has passed. Raising it by n strides reserves the n numbers of
 // the right remainder that lie above the old bound and up to the new one.
-//
-// A counter is for one goroutine at a time.
 type counter struct {
 	db     *sql.DB
 	engine *engine.Engine
@@ -26,7 +25,8 @@ type counter struct {
 	// A reservation is normally this one statement. It picks no row if anything needs a closer look.
 	raise engine.Counter
 
-	seen    int64 // the highest bound that this process knows to be committed
+	mu      sync.Mutex // held while the counter talks to the database
+	seen    int64      // the highest bound that this process knows to be committed
 	history history
 }
 
@@ -57,6 +57,8 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 
 // reserve returns n numbers, or fewer if they are the last.
 func (c *counter) reserve(ctx context.Context, n int64) (s span, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	err = pool.Borrow(ctx, c.engine, c.db, func(conn *sql.Conn) (err error) {
 		s, err = c.reserveOn(ctx, conn, min(n, math.MaxInt64/c.config.Stride))
 		return err
@@ -70,14 +72,29 @@ func (c *counter) reserve(ctx context.Context, n int64) (s span, err error) {
 	return s, fmt.Errorf("%w: the sequence %.64q: %w", keys.ErrUnavailable, c.name, err)
 }
 
+// look checks the counter and its note, and reserves nothing.
+func (c *counter) look(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return pool.Borrow(ctx, c.engine, c.db, func(conn *sql.Conn) error {
+		_, err := c.check(ctx, conn)
+		return err
+	})
+}
+
 // maxLooks bounds the attempts of one reservation. A second normally succeeds.
 const maxLooks = 20
 
-var errNeverRaised = errors.New("its row can be read, but the UPDATE changes nothing; " +
-	"look for a trigger or a row policy on keywright_sequences, or a proxy that sends one session's statements to several servers")
+var errNeverRaised = errors.New("its rows can be read, but writes change nothing; " +
+	"look for a trigger or a row policy on Keywright's tables, or a proxy that sends one session's statements to several servers")
 
 func (c *counter) reserveOn(ctx context.Context, conn *sql.Conn, n int64) (span, error) {
 	stride, offset := c.config.Stride, c.config.Offset
+	if due := c.history.dueAt; due > 0 && c.seen >= due {
+		if _, err := c.check(ctx, conn); err != nil {
+			return span{}, err
+		}
+	}
 	for range maxLooks {
 		step := n * stride
 		var bound int64
@@ -111,10 +128,10 @@ func (c *counter) check(ctx context.Context, conn *sql.Conn) (reserved int64, er
 	if err := c.engine.RememberIncarnation(ctx, conn); err != nil {
 		return 0, err
 	}
-	if reserved, err = c.readOrCreate(ctx, conn); err != nil {
+	if err := c.keepNote(ctx, conn); err != nil {
 		return 0, err
 	}
-	if err := c.followFailover(ctx, conn); err != nil {
+	if reserved, err = c.readOrCreate(ctx, conn); err != nil {
 		return 0, err
 	}
 	if reserved < c.seen {

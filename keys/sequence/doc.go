@@ -11,8 +11,8 @@
 //
 // A sequence reserves numbers in one statement that commits by itself, and
 // issues them only after the server has confirmed it. So a paused process holds
-// no lock, and a crash or a lost reply skips numbers but repeats none. If the
-// database loses commits in a failover, [Config.FailoverGap] keeps them from repeating.
+// no lock, and a crash or a lost reply skips numbers but repeats none. After a
+// failover or a restore, which can lose commits, it skips a gap: see [Config.FailoverGap].
 //
 // The examples need a driver, so they are in internal/test/integration/sequences;
 // docs/sequences.md walks through them.

@@ -17,7 +17,7 @@ var (
 	// ErrMismatch means that the name is in use with another stride, offset or key type.
 	ErrMismatch = errors.New("sequence: the name is in use with other settings")
 	// ErrRewound means that the stored counter fell below what this process had
-	// seen, by more than FailoverGap. Numbers may have been issued twice. The
+	// seen, by more than the gap. Numbers may have been issued twice. The
 	// Sequence raises the counter again, and then issues nothing more.
 	ErrRewound = errors.New("sequence: the counter went back")
 	// ErrInvalidName means that a name or request key is empty or over 255 bytes.
@@ -37,7 +37,7 @@ func checkName(what, name string) error {
 
 // failed describes a database's error.
 func failed(doing string, err error) error {
-	if engine.MissingTable(err) {
+	if engine.MissingTable(err) && !errors.Is(err, keys.ErrNotMigrated) {
 		return fmt.Errorf("sequence: %s: %w: %w", doing, keys.ErrNotMigrated, err)
 	}
 	return fmt.Errorf("sequence: %s: %w", doing, err)

@@ -2,136 +2,176 @@ package sequence
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
-	"math"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys/internal/failover"
 )
 
-// A failover or a restore can set a counter back. So no process reserves on a
-// new incarnation of the server until the counter's value there has been noted,
-// once, in a row of its own. That note serves twice:
+// No process reserves on a new run of the server until the counter has a note for
+// that run. The first process to insert one decides where the counter resumes:
 //
-//   - Every process raises the counter to the noted value plus its FailoverGap.
-//     They all arrive at the same bound, so the gap is skipped once.
-//   - A process that has seen more than that bound knows of the rewind, even if
+//   - Every process raises the counter to that value, so the gap is skipped once.
+//   - A process that has seen more than that value knows of the rewind, even if
 //     others have pushed the counter past it since.
-//
-// Notes are rows of keywright_sequences with stride 0, which no counter has. So
-// they need no migration and no further privilege.
 
-// A history is what one process knows of a counter's incarnations.
+// A counter that has no note may be new, or may have been lost whole.
+const (
+	// newAfter is how long after a change of server an unused counter counts as new.
+	newAfter = 24 * time.Hour
+	// lostLife is how long a counter that was lost whole is taken to have been in use.
+	lostLife = time.Hour
+)
+
+// A history is what one process knows of a counter's notes.
 type history struct {
 	incarnation string          // the one that it may reserve on
-	notes       map[string]bool // the names of the notes that it has looked at
+	servers     map[string]bool // of the notes that it has looked at
+	dueAt       int64           // the counter's value at which to look again
 }
 
-// followFailover catches up with the server's incarnation, if that has changed.
-// It returns ErrRewound if the gap does not cover what this process has seen.
-func (c *counter) followFailover(ctx context.Context, conn *sql.Conn) error {
+// keepNote brings the counter's note up to date, and skips the gap if the server has
+// changed. It returns ErrRewound if the gap does not cover what this process has seen.
+func (c *counter) keepNote(ctx context.Context, conn *sql.Conn) error {
 	if !c.engine.HasIncarnations() {
 		return nil
 	}
-	current, err := c.engine.Incarnation(ctx, conn)
-	if err != nil || current.ID == c.history.incarnation {
-		return err
-	}
-	status, err := failover.Read(ctx, c.engine, conn)
-	if err != nil && !engine.Denied(err) {
-		return err
-	}
-	if err == nil && status.Original() && status.Current.ID == current.ID {
-		c.history.incarnation = current.ID
-		return nil // nothing can have been lost yet
-	}
-
-	notes, err := c.writeNote(ctx, conn, current.ID)
-	if err != nil {
-		return err
-	}
-	if _, err := c.raiseTo(ctx, conn, c.pastGap(notes[c.noteName(current.ID)])); err != nil {
-		return err
-	}
-	// A note that is new to this process was written after it last reserved,
-	// unless it is for the incarnation that it reserved on.
-	known := make(map[string]bool, len(notes))
-	for name, value := range notes {
-		isLater := !c.history.notes[name] && name != c.noteName(c.history.incarnation)
-		if isLater && c.pastGap(value) < c.seen {
-			return c.raiseAfterRewind(ctx, conn, value)
+	for range maxLooks {
+		status, err := c.settledStatus(ctx, conn)
+		if err != nil {
+			return err
 		}
-		known[name] = true
+		notes, err := c.readNotes(ctx, conn)
+		if err != nil {
+			return err
+		}
+		r := reading{micros: status.Current.Now.UnixMicro()}
+		if r.reserved, err = c.readOrCreate(ctx, conn); err != nil {
+			return err
+		}
+		if len(notes) > 0 && notes[0].server == runName(status) {
+			return c.follow(ctx, conn, status.Current.ID, notes, r)
+		}
+		// Another process may come first, so the notes are read again in any case.
+		if err := c.insertNote(ctx, conn, c.config.nextNote(notes, status, r)); err != nil {
+			return err
+		}
 	}
-	c.history = history{incarnation: current.ID, notes: known}
+	return errNeverRaised
+}
+
+// settledStatus returns the database's record of its server, and first notes a change in it.
+func (c *counter) settledStatus(ctx context.Context, conn *sql.Conn) (failover.Status, error) {
+	for range maxLooks {
+		clock := time.Now()
+		s, err := failover.Read(ctx, c.engine, conn)
+		if err != nil || !s.Changed() {
+			return s, err
+		}
+		// The record dates the leases' fence too, and they believe no clock that is further ahead.
+		if err := failover.Note(ctx, c.engine, conn, s, max(s.Age(clock), -time.Minute)); err != nil {
+			return s, err
+		}
+	}
+	return failover.Status{}, errNeverRaised
+}
+
+// runName is new at each change that the record has noted, also if the server stayed and a dump was loaded.
+func runName(s failover.Status) string { return fmt.Sprint(s.Current.ID, " ", s.Record.Revision) }
+
+// nextNote returns the note with which a counter begins on the current run. The latest note is first.
+func (c Config) nextNote(notes []note, s failover.Status, r reading) note {
+	mayHaveLost := !s.Original()
+	n := note{reserved: r.reserved, horizon: r.reserved, micros: max(s.Record.CreatedAt.UnixMicro(), r.micros-lostLife.Microseconds())}
+	if len(notes) > 0 {
+		n = notes[0]
+	} else if c.FailoverGap == 0 && r.reserved <= c.Above && s.Current.Now.Sub(s.Record.ChangedAt) > newAfter {
+		mayHaveLost = false
+	}
+	if mayHaveLost {
+		n = n.skipped(r, c)
+	} else {
+		n = note{run: n.run, reserved: r.reserved, horizon: r.reserved, micros: r.micros}.updated(r, c)
+	}
+	n.run, n.server, n.resumed = n.run+1, runName(s), n.reserved
+	return n
+}
+
+// follow acts on the notes, of which the first is for the current run.
+func (c *counter) follow(ctx context.Context, conn *sql.Conn, incarnation string, notes []note, r reading) error {
+	current := notes[0]
+	if r.reserved < current.resumed {
+		if _, err := c.raiseTo(ctx, conn, current.resumed); err != nil {
+			return err
+		}
+	}
+	servers := make(map[string]bool, len(notes))
+	for _, n := range notes {
+		// A note that is new to this process was written after it last reserved,
+		// unless it is for the incarnation that it reserved on.
+		isLater := incarnation != c.history.incarnation && !c.history.servers[n.server] && !strings.HasPrefix(n.server, c.history.incarnation+" ")
+		if isLater && n.resumed < c.seen {
+			return c.raiseAfterRewind(ctx, conn, current, n.resumed)
+		}
+		servers[n.server] = true
+	}
+	if current.isDue(r, c.config) {
+		next := current.updated(r, c.config)
+		if err := c.updateNote(ctx, conn, current, next); err != nil {
+			return err
+		}
+		current = next
+	}
+	c.history = history{incarnation: incarnation, servers: servers, dueAt: current.dueAt(c.config)}
 	return nil
 }
 
-func (c *counter) raiseAfterRewind(ctx context.Context, conn *sql.Conn, fellTo int64) error {
-	if _, err := c.raiseTo(ctx, conn, c.pastGap(c.seen)); err != nil {
+// raiseAfterRewind skips a gap again, from the highest value that this process has seen.
+func (c *counter) raiseAfterRewind(ctx context.Context, conn *sql.Conn, current note, resumed int64) error {
+	gap := c.config.FailoverGap
+	if gap == 0 {
+		gap = numbersIn(headroom, current.pace)
+	}
+	if _, err := c.raiseTo(ctx, conn, c.config.past(c.seen, max(gap, 0))); err != nil {
 		return err
 	}
-	return c.rewound(fellTo)
+	return c.rewound(resumed)
 }
 
-// pastGap returns the bound after FailoverGap numbers are skipped.
-func (c *counter) pastGap(bound int64) int64 {
-	stride := c.config.Stride
-	return bound + min(c.config.FailoverGap, (math.MaxInt64-bound)/stride)*stride
-}
+const noteColumns = "run, server, resumed, reserved, horizon, noted_us, pace"
 
-// writeNote notes the counter's value, unless the incarnation has a note
-// already. It returns the value in each of the counter's notes, by name.
-func (c *counter) writeNote(ctx context.Context, conn *sql.Conn, incarnation string) (map[string]int64, error) {
-	name := c.noteName(incarnation)
-	insert := c.engine.InsertIfNew("keywright_sequences (name, stride, remainder, reserved) VALUES (?, 0, 0, ?)")
-	for {
-		var notes map[string]int64
-		err := engine.Retry(ctx, func() (err error) {
-			notes, err = c.readNotes(ctx, conn)
-			return err
+// readNotes returns the counter's notes, the latest first.
+func (c *counter) readNotes(ctx context.Context, conn *sql.Conn) (notes []note, err error) {
+	query := c.engine.Bind("SELECT " + noteColumns + " FROM keywright_sequence_notes WHERE name = ? ORDER BY run DESC")
+	err = engine.Retry(ctx, func() (err error) {
+		notes, err = engine.Collect(ctx, conn, query, []any{c.name}, func(n *note) []any {
+			return []any{&n.run, &n.server, &n.resumed, &n.reserved, &n.horizon, &n.micros, &n.pace}
 		})
-		if _, written := notes[name]; written || err != nil {
-			return notes, err
-		}
-		reserved, err := c.readOrCreate(ctx, conn)
-		if err != nil {
-			return nil, err
-		}
-		// The raise to Above may be among the lost commits, and the gap must begin after it.
-		if _, err := c.engine.Exec(ctx, conn, insert, []byte(name), max(reserved, c.config.Above)); err != nil {
-			return nil, err
-		}
-	}
+		return err
+	})
+	return notes, notesError(err)
 }
 
-func (c *counter) readNotes(ctx context.Context, conn *sql.Conn) (map[string]int64, error) {
-	query := c.engine.Bind("SELECT name, reserved FROM keywright_sequences WHERE name > ? AND name < ?")
-	prefix := c.notePrefix()
-	rows, err := conn.QueryContext(ctx, query, []byte(prefix), []byte(prefix+"\xff"))
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	notes := map[string]int64{}
-	for rows.Next() {
-		var name []byte
-		var value int64
-		if err := rows.Scan(&name, &value); err != nil {
-			return nil, err
-		}
-		notes[string(name)] = value
-	}
-	return notes, rows.Err()
+// insertNote does nothing if another process has inserted that run's note.
+func (c *counter) insertNote(ctx context.Context, conn *sql.Conn, n note) error {
+	insert := c.engine.InsertIfNew("keywright_sequence_notes (name, " + noteColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+	_, err := c.engine.Exec(ctx, conn, insert, c.name, n.run, n.server, n.resumed, n.reserved, n.horizon, n.micros, n.pace)
+	return notesError(err)
 }
 
-// notePrefix begins the name of each of the counter's notes. It holds a hash,
-// because the counter's own name may already fill the column.
-func (c *counter) notePrefix() string {
-	sum := sha256.Sum256(c.name)
-	return "~keywright/failover/" + hex.EncodeToString(sum[:16]) + "/"
+// updateNote does nothing if another process has updated the note meanwhile.
+func (c *counter) updateNote(ctx context.Context, conn *sql.Conn, old, n note) error {
+	const update = "UPDATE keywright_sequence_notes SET reserved = ?, horizon = ?, noted_us = ?, pace = ? WHERE name = ? AND run = ? AND noted_us = ?"
+	_, err := c.engine.Exec(ctx, conn, update, n.reserved, n.horizon, n.micros, n.pace, c.name, old.run, old.micros)
+	return notesError(err)
 }
 
-func (c *counter) noteName(incarnation string) string { return c.notePrefix() + incarnation }
+func notesError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failover.TableError("keywright_sequence_notes", err)
+}

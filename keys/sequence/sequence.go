@@ -16,7 +16,7 @@ import (
 // for concurrent use.
 type Sequence struct {
 	config  Config
-	counter *counter // the refiller's alone
+	counter *counter
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -65,6 +65,9 @@ func New(ctx context.Context, db *sql.DB, config Config) (*Sequence, error) {
 		s.addToStock(first)
 	}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	if config.FailoverGap == 0 && c.engine.HasIncarnations() {
+		s.running.Go(s.tend)
+	}
 	return s, nil
 }
 

@@ -3,7 +3,6 @@ package sequence
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -55,12 +54,8 @@ func TestTheGapCountsNumbersAndNeverWraps(t *testing.T) {
 		{math.MaxInt64 - 9, 4, 10, math.MaxInt64 - 1},
 		{0, 2, math.MaxInt64, math.MaxInt64 - 1},
 	} {
-		counter := counter{config: Config{Stride: c.stride, FailoverGap: c.gap}}
-		if got := counter.pastGap(c.bound); got != c.want {
+		if got := (Config{Stride: c.stride}).past(c.bound, c.gap); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
-	}
-	if _, err := (Config{Name: "t", FailoverGap: -1}).resolve(); err == nil || !strings.Contains(err.Error(), "FailoverGap") {
-		t.Errorf("a negative gap gave %v", err)
 	}
 }

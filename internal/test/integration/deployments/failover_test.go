@@ -37,6 +37,7 @@ func TestLostCommits(t *testing.T) {
 	scenarios := map[string]scenario{
 		"lost leases":             lostLeases,
 		"a range of one":          lostLeaseOfTheOnlyNode,
+		"the default gap":         theDefaultGap,
 		"a gap that covers":       gapCoversTheLoss,
 		"a gap that is too small": gapIsTooSmall,
 		"an overtaken process":    overtakenProcess,
@@ -64,8 +65,7 @@ func TestLostCommits(t *testing.T) {
 				f(t)
 			}
 			l.end(t)
-			db.SetMaxIdleConns(0) // they are dead, and an application would have found out
-			db.SetMaxIdleConns(2)
+			dropConnections(db)
 			for name, f := range after {
 				t.Run(name, f)
 			}
@@ -161,7 +161,7 @@ func gapIsTooSmall(t *testing.T, db *sql.DB) (during, after func(*testing.T)) {
 }
 
 func overtakenProcess(t *testing.T, db *sql.DB) (during, after func(*testing.T)) {
-	config := sequence.Config{Name: "overtaken"}
+	config := sequence.Config{Name: "overtaken", FailoverGap: -1}
 	slow, unaffected := open(t, db, config), open(t, db, config)
 	return func(t *testing.T) { ledger[int64]{}.draw(t, slow, 100) }, func(t *testing.T) {
 		ledger[int64]{}.draw(t, open(t, db, config), 5000)
@@ -216,13 +216,11 @@ func TestARestartCostsNothing(t *testing.T) {
 			claim := keys.Claim{Now: time.Now(), Until: time.Now().Add(time.Hour), Window: time.Hour}
 			held, err := r.Acquire(t.Context(), claim)
 			must(t, err)
-			tickets, seen := open(t, db, sequence.Config{Name: "t"}), ledger[int64]{}
-			// A process that cannot see the record leaves a note even now. That is no rewind.
-			_, err = db.ExecContext(t.Context(), "UPDATE keywright_server SET id = 2")
-			must(t, err)
-			open(t, db, sequence.Config{Name: "t"})
-			_, err = db.ExecContext(t.Context(), "UPDATE keywright_server SET id = 1")
-			must(t, err)
+			noGap := sequence.Config{Name: "t", FailoverGap: -1}
+			tickets, seen := open(t, db, noGap), ledger[int64]{}
+			// A new record on the same server leads to a note too. That is no rewind.
+			testdb.Exec(t, db, "UPDATE keywright_server SET revision = 2")
+			open(t, db, noGap)
 			seen.draw(t, tickets, 3)
 
 			server.Kill(t)

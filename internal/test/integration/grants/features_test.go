@@ -55,13 +55,19 @@ func checkMigrations(ctx context.Context, db *sql.DB, _ string) error {
 	return errors.Join(err, migrations.Up(ctx, db))
 }
 
+// useSequence comes back with larger blocks, which the counter's note must record.
 func useSequence(ctx context.Context, db *sql.DB, name string) error {
-	s, err := sequence.New(ctx, db, sequence.Config{Name: name, FailoverGap: 1000, MaxWait: time.Minute})
-	if err != nil {
-		return err
+	for _, block := range []int64{1, 1000} {
+		s, err := sequence.New(ctx, db, sequence.Config{Name: name, Block: block, MaxWait: time.Minute})
+		if err != nil {
+			return err
+		}
+		_, err = s.Next(ctx)
+		if err = errors.Join(err, s.Close()); err != nil {
+			return err
+		}
 	}
-	_, err = s.Next(ctx)
-	return errors.Join(err, s.Close())
+	return nil
 }
 
 func useGapless(ctx context.Context, db *sql.DB, name string) error {

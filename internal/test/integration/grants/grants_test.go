@@ -33,6 +33,8 @@ GRANT SELECT ON keywright_schema_version TO app;
 
 -- Sequence
 GRANT SELECT, INSERT, UPDATE ON keywright_sequences TO app;
+GRANT SELECT, INSERT, UPDATE ON keywright_sequence_notes TO app;
+GRANT SELECT, INSERT, UPDATE ON keywright_server TO app;
 
 -- Gapless; PostgreSQL has no table of gates
 GRANT SELECT, INSERT, UPDATE ON keywright_series TO app;
