@@ -23,7 +23,12 @@ var (
 // A transaction that it finds stays open. It may be half done, or hold writes that
 // the application still means to commit, so neither way of ending it is safe.
 func (e *Engine) EnsureCommits(ctx context.Context, conn *sql.Conn) error {
-	if commits, err := e.commits(ctx, conn); err != nil || commits {
+	var commits bool
+	err := Retry(ctx, func() (err error) {
+		commits, err = e.commits(ctx, conn)
+		return err
+	})
+	if err != nil || commits {
 		return err
 	}
 	if e.Name != MySQL.Name {
@@ -41,7 +46,7 @@ func (e *Engine) EnsureCommits(ctx context.Context, conn *sql.Conn) error {
 	if !chains {
 		return errInTransaction
 	}
-	_, err := e.Exec(ctx, conn, "COMMIT AND NO CHAIN NO RELEASE")
+	_, err = e.Exec(ctx, conn, "COMMIT AND NO CHAIN NO RELEASE")
 	return err
 }
 
