@@ -102,6 +102,8 @@ type Index struct {
 	Where string
 	// Invalid says that the index's build failed or has not finished.
 	Invalid bool
+	// Special says that it enforces a deferrable or an exclusion constraint of PostgreSQL.
+	Special bool
 	Bytes   Estimate
 }
 

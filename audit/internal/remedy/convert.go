@@ -14,7 +14,7 @@ import (
 // the obstacles that the schema does not show.
 func (m Maker) convert(key schema.TableColumn, to schema.Target, others ...schema.TableColumn) Remedy {
 	isPrimary := slices.Equal(m.Links.KeyToConvert(key.Table, to), []schema.TableColumn{key})
-	if p := m.plan(key, to, false, others); isPrimary && to != schema.ToMatch && p.Online() {
+	if p := m.plan(key, to, false, others); isPrimary && p.Online() {
 		note := "The command prints a plan, and with --execute converts while the application runs."
 		if m.sqlite() {
 			note = "The command prints a plan, and with --execute rebuilds the tables while writers wait."

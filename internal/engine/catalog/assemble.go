@@ -141,7 +141,7 @@ func (r *reader) addIndexes(rows []engine.Row) {
 				Clustered: row.Flag("is_clustered"),
 				Method:    row.Text("method"),
 				Where:     row.Text("predicate"),
-				Invalid:   row.Flag("is_invalid"),
+				Invalid:   row.Flag("is_invalid"), Special: row.Flag("is_special"),
 			}
 			t.Indexes = append(t.Indexes, index)
 		}

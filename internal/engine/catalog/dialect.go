@@ -30,7 +30,7 @@ type dialect struct {
 	// is_invisible, comment, is_unreadable.
 	columns string
 	// indexes has a row for each part of each index, in order: index_name,
-	// is_primary, is_unique, is_clustered, method, predicate, is_invalid,
+	// is_primary, is_unique, is_clustered, method, predicate, is_invalid, is_special,
 	// column_name, expression, prefix, is_descending, is_included.
 	indexes string
 	// foreignKeys has a row for each pair of columns, in order: key_id (unique

@@ -13,7 +13,8 @@ import (
 
 // Online reports whether the schema shows nothing for which an engine's recipe would refuse the plan.
 func (p *Plan) Online() bool {
-	return len(p.Obstacles) == 0 && !slices.ContainsFunc(p.Changed(), func(c schema.TableColumn) bool { return p.obstacle(c) != "" || !p.copies(c) })
+	return p.To != schema.ToMatch && len(p.Obstacles) == 0 &&
+		!slices.ContainsFunc(p.Changed(), func(c schema.TableColumn) bool { return p.obstacle(c) != "" || !p.copies(c) })
 }
 
 // copies reports whether the column and its table are of the kind that a conversion can copy.
@@ -26,7 +27,7 @@ func (p *Plan) copies(c schema.TableColumn) bool {
 		return true
 	case p.Engine == engine.Postgres:
 		return c.Type.Domain == schema.Name{} && len(p.relatives(c)) == 0 &&
-			!slices.ContainsFunc(t.Indexes, func(i *schema.Index) bool { return i.Invalid }) &&
+			!slices.ContainsFunc(t.Indexes, func(i *schema.Index) bool { return (i.Invalid || i.Special) && p.indexes(i, c) }) &&
 			!slices.ContainsFunc(t.Dependants, func(d schema.Dependant) bool { return d.Kind == schema.Publication || d.Kind == schema.Rule })
 	}
 	// MySQL's recipe copies the tables of the URL's database, parents first, by their keys.
@@ -162,4 +163,10 @@ func (p *Plan) blocker(d schema.Dependant, seen map[schema.Name]bool) *schema.De
 		}
 	}
 	return nil
+}
+
+// indexes reports whether an index uses a column.
+func (p *Plan) indexes(index *schema.Index, c schema.TableColumn) bool {
+	return p.names(index.Where, c) || slices.Contains(index.Include, c.Name) ||
+		slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Column == c.Name || p.names(part.Expression, c) })
 }
