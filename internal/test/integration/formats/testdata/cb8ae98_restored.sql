@@ -1,0 +1,5 @@
+-- A restore has lost a lease and some tickets. Nobody has used the server since.
+-- server=postgres/1798845389700404 now=1798845394515265 node=1 ceiling=1798845988590561 ticket=100
+INSERT INTO keywright_namespaces VALUES ('default', 'epoch=2024-01-01T00:00:00Z,tick=1ms,bits=41/10/12', 0, 0, 6946300273981557824);
+INSERT INTO keywright_nodes VALUES ('default', 0, '66058101750decf31d2ffbbb0b44022e', 'web:41', 1798845987432114, 1798845987515730, 7388423977006086364);
+INSERT INTO keywright_sequences VALUES ('tickets', 1, 0, 50);
