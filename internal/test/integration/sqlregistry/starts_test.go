@@ -2,6 +2,8 @@ package sqlregistry_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -78,6 +80,31 @@ func TestProcessesThatNeverCloseGetNodesAgainSoon(t *testing.T) {
 			_, err := r.Acquire(t.Context(), c)
 			must(t, err)
 			time.Sleep(time.Minute / 32 / 10)
+		}
+	})
+}
+
+// Two runs that start in one second have the same ID, so nothing may be granted in
+// that second. The session's clock is set back into it.
+func TestNothingIsGrantedInTheSecondThatMySQLStarted(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, e testdb.Engine) {
+		db := migrated(t, e)
+		db.SetMaxOpenConns(1)
+		r := registry(t, db, sqlregistry.Config{})
+		var started int64
+		must(t, db.QueryRowContext(t.Context(), "SELECT CAST(SUBSTRING_INDEX(incarnation, '/', -1) AS SIGNED) FROM keywright_server").Scan(&started))
+		acquireAt := func(ctx context.Context, up time.Duration) error {
+			now := time.UnixMicro(started).Add(up)
+			testdb.Exec(t, db, fmt.Sprintf("SET timestamp = %.1f", float64(now.UnixMilli())/1000))
+			_, err := r.Acquire(ctx, keys.Claim{Now: now, Until: now.Add(time.Minute), Window: time.Minute})
+			return err
+		}
+		must(t, acquireAt(t.Context(), time.Second))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := acquireAt(ctx, 500*time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v, want it to wait", err)
 		}
 	})
 }
