@@ -70,9 +70,9 @@ func (s *run) lock(ctx context.Context) error {
 func recipeFor(id string) recipe.Recipe {
 	switch id {
 	case "postgres":
-		return new(postgres.Recipe)
+		return postgres.New()
 	case "sqlite":
-		return new(sqlite.Recipe)
+		return sqlite.New()
 	case "mysql", "mariadb":
 		return mysql.New(id == "mariadb")
 	}

@@ -134,7 +134,7 @@ func (f *family) copyStep(t *member) recipe.Step {
 		if err != nil {
 			return err
 		}
-		return f.ensure(ctx, s, func() ([]string, error) {
+		return f.Ensure(ctx, s, func() ([]string, error) {
 			d, err := readDefinition(ctx, s, t.copy)
 			if err != nil || len(d.ForeignKeys) == len(t.definition.ForeignKeys) {
 				return step.SQL[1:2], err

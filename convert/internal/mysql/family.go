@@ -20,7 +20,7 @@ const (
 
 // A family is a set of tables that are copied, and swapped together.
 type family struct {
-	*Recipe
+	*converter
 	*recipe.Family
 	tables []*member
 	// neighbours are the other tables that have a foreign key to one of them.
@@ -57,8 +57,8 @@ func copyName(table string) string { return recipe.OwnName("new", table) }
 func oldName(table string) string  { return recipe.OwnName("old", table) }
 
 // load reads what the recipe needs to know of a family.
-func (r *Recipe) load(ctx context.Context, s *recipe.Session, found *recipe.Family) (*family, error) {
-	f := &family{Recipe: r, Family: found, flag: flagName(found.Table.Name.Name)}
+func (r *converter) load(ctx context.Context, s *recipe.Session, found *recipe.Family) (*family, error) {
+	f := &family{converter: r, Family: found, flag: flagName(found.Table.Name.Name)}
 	for _, m := range found.Members {
 		name := m.Table.Name.Name
 		t := &member{Member: m, name: name, copy: copyName(name), old: oldName(name), key: m.Table.RowKey(), mariaDB: r.mariaDB}

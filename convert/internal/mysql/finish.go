@@ -24,7 +24,7 @@ func noted(j *recipe.Journal, kind string) []string {
 	return tables
 }
 
-func (r *Recipe) Finish(j *recipe.Journal) []recipe.Step {
+func (r *converter) Finish(j *recipe.Journal) []recipe.Step {
 	steps := r.tidySteps(j, memberNames(j))
 	for _, table := range noted(j, checkNote) {
 		steps = append(steps, recipe.Step{Phase: recipe.Finish, Title: "Copy " + table + " once more, to give its checks their names",
@@ -35,7 +35,7 @@ func (r *Recipe) Finish(j *recipe.Journal) []recipe.Step {
 }
 
 // tidySteps drops the old tables once the swap is whole. That frees the names, which it gives back.
-func (r *Recipe) tidySteps(j *recipe.Journal, members []string) []recipe.Step {
+func (r *converter) tidySteps(j *recipe.Journal, members []string) []recipe.Step {
 	old := mapTo(members, oldName)
 	slices.Reverse(old)
 	// With checks on, a table that anything still refers to is not dropped.
@@ -47,7 +47,7 @@ func (r *Recipe) tidySteps(j *recipe.Journal, members []string) []recipe.Step {
 		if err := reportUnlogged(ctx, s); err != nil {
 			return err
 		}
-		return r.ensure(ctx, s, func() ([]string, error) { return drop, r.checkOldTables(ctx, s, members) })
+		return r.Ensure(ctx, s, func() ([]string, error) { return drop, r.checkOldTables(ctx, s, members) })
 	}}}
 	for _, table := range noted(j, triggerNote) {
 		steps = append(steps, recipe.Step{Phase: recipe.Finish, Title: "Give the triggers of " + table + " their names",
@@ -76,8 +76,8 @@ func showRenames(j *recipe.Journal, kind, table, format string) []string {
 
 // restoreForeignKeys gives a table's foreign keys their real names. One that
 // refers to the copy of one of the originals is pointed back at that original.
-func (r *Recipe) restoreForeignKeys(ctx context.Context, s *recipe.Session, table string, originals []string) error {
-	return r.ensure(ctx, s, func() ([]string, error) {
+func (r *converter) restoreForeignKeys(ctx context.Context, s *recipe.Session, table string, originals []string) error {
+	return r.Ensure(ctx, s, func() ([]string, error) {
 		d, err := readDefinition(ctx, s, table)
 		if err != nil {
 			return nil, err
@@ -104,7 +104,7 @@ func (r *Recipe) restoreForeignKeys(ctx context.Context, s *recipe.Session, tabl
 // made. So the table is converted once more, to the types that it has.
 //
 // Whatever an interrupted attempt left is cleared first.
-func (r *Recipe) restoreChecks(ctx context.Context, s *recipe.Session, table string) error {
+func (r *converter) restoreChecks(ctx context.Context, s *recipe.Session, table string) error {
 	j, only := s.Journal, []string{table}
 	if err := runAll(ctx, s, slices.Concat(r.undoSteps(j, only), r.tidySteps(j, only))); err != nil {
 		return err

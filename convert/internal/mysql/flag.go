@@ -8,6 +8,7 @@ package mysql
 import (
 	"fmt"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 )
 
@@ -24,7 +25,7 @@ func createFlag(flag string) []string {
 func missWrite(flag string) []string {
 	return []string{
 		"  DECLARE kw_proved bool DEFAULT TRUE;",
-		"  SET " + copyingVariable + " = NULL;",
+		"  SET " + server.CopyingVariable + " = NULL;",
 		"  SELECT proved INTO kw_proved FROM " + quote(flag) + " WHERE id = 1 LOCK IN SHARE MODE;",
 		"  IF kw_proved THEN RESIGNAL; END IF;",
 		"  INSERT INTO " + quote(flag) + " (id, proved) VALUES (CONNECTION_ID() + 1, false) ON DUPLICATE KEY UPDATE missed = missed + 1;",

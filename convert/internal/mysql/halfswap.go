@@ -22,7 +22,10 @@ import (
 // unloggedNote is the kind of note for a table whose swap is in no binary log.
 const unloggedNote = "unlogged"
 
-func (*Recipe) Swapped(ctx context.Context, s *recipe.Session, j *recipe.Journal) (bool, error) {
+// notInEngine is the error of a table that the server lists, and InnoDB does not have.
+const notInEngine = "1932"
+
+func (*converter) Swapped(ctx context.Context, s *recipe.Session, j *recipe.Journal) (bool, error) {
 	return swapBegun(ctx, s, memberNames(j))
 }
 
@@ -37,7 +40,7 @@ func swapBegun(ctx context.Context, s *recipe.Session, members []string) (bool, 
 }
 
 // finishSwap returns nil once the catalog shows each copy under its member's name.
-func (r *Recipe) finishSwap(ctx context.Context, s *recipe.Session, members []string) error {
+func (r *converter) finishSwap(ctx context.Context, s *recipe.Session, members []string) error {
 	return s.Retry(ctx, func() error {
 		if err := r.mendTornCopies(ctx, s, members); err != nil {
 			return err
@@ -54,7 +57,7 @@ func (r *Recipe) finishSwap(ctx context.Context, s *recipe.Session, members []st
 		if err := noteUnlogged(ctx, s, members, left); err != nil {
 			return err
 		}
-		if err := r.together(ctx, s, r.renameStatement(left, noted(s.Journal, bystanderNote))); err != nil {
+		if err := r.Together(ctx, s, r.renameStatement(left, noted(s.Journal, bystanderNote))); err != nil {
 			return fmt.Errorf("the swap is half done, and the application may not find %s until this command has finished it: %w",
 				strings.Join(left, " and "), err)
 		}
@@ -99,12 +102,12 @@ func unswapped(ctx context.Context, s *recipe.Session, members []string) ([]stri
 // mendTornCopies reunites each copy with its rows. Where MariaDB fails to undo a
 // rename, it moves the definition back to the copy's name, and leaves the rows under
 // the member's. The same rename then fails again, and undoing that one moves the rows.
-func (r *Recipe) mendTornCopies(ctx context.Context, s *recipe.Session, members []string) error {
+func (r *converter) mendTornCopies(ctx context.Context, s *recipe.Session, members []string) error {
 	for _, name := range members {
-		if _, err := exists(ctx, s, copyName(name)); !failedWith(err, notInEngine) {
+		if _, err := exists(ctx, s, copyName(name)); engine.Code(err) != notInEngine {
 			continue
 		}
-		failed := r.together(ctx, s, r.renameAmong([]string{rename(copyName(name), name)}, noted(s.Journal, bystanderNote)))
+		failed := r.Together(ctx, s, r.renameAmong([]string{rename(copyName(name), name)}, noted(s.Journal, bystanderNote)))
 		if _, err := exists(ctx, s, copyName(name)); err != nil {
 			return fmt.Errorf("the swap is half done, and the application will not find %s until this command has finished it: %w", name, cmp.Or(failed, err))
 		}
@@ -114,7 +117,7 @@ func (r *Recipe) mendTornCopies(ctx context.Context, s *recipe.Session, members 
 
 // noteUnlogged records the members that a failed RENAME has swapped, since the binary log has no failed statements.
 func noteUnlogged(ctx context.Context, s *recipe.Session, members, left []string) error {
-	if logging, err := ask[bool](ctx, s, "SELECT @@log_bin"); !logging {
+	if logging, err := recipe.Ask[bool](ctx, s, "SELECT @@log_bin"); !logging {
 		return err
 	}
 	for _, name := range members {

@@ -11,14 +11,14 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
-func (r *Recipe) Plan(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Plan) error {
+func (r *converter) Plan(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Plan) error {
 	var f *family
 	err := s.Retry(ctx, func() (err error) {
 		f, err = r.load(ctx, s, found)
 		return err
 	})
 	if engine.Denied(err) {
-		if err := (&family{Recipe: r, Family: found}).findGrants(ctx, s, p); p.Refused() || err != nil {
+		if err := (&family{converter: r, Family: found}).findGrants(ctx, s, p); p.Refused() || err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func (f *family) checkBystanders(ctx context.Context, s *recipe.Session) error {
 func rename(from, to string) string { return quote(from) + " TO " + quote(to) }
 
 // renameStatement swaps some members with their copies.
-func (r *Recipe) renameStatement(members, bystanders []string) string {
+func (r *converter) renameStatement(members, bystanders []string) string {
 	var renames []string
 	for _, name := range members {
 		renames = append(renames, rename(name, oldName(name)), rename(copyName(name), name))
@@ -65,7 +65,7 @@ func (r *Recipe) renameStatement(members, bystanders []string) string {
 // renameAmong returns one statement for some renames. On MariaDB it passes over a table
 // that does not exist. It also renames such a table to each bystander, which does
 // nothing but take the bystander's metadata lock before the first real rename.
-func (r *Recipe) renameAmong(renames, bystanders []string) string {
+func (r *converter) renameAmong(renames, bystanders []string) string {
 	if !r.mariaDB {
 		return "RENAME TABLE " + strings.Join(renames, ", ")
 	}
@@ -102,7 +102,7 @@ func (f *family) renameStep() recipe.Step {
 			if err := f.checkUntouched(ctx, s); err != nil {
 				return err
 			}
-			err := f.together(ctx, s, statements...)
+			err := f.Together(ctx, s, statements...)
 			if begun, _ := swapBegun(ctx, s, f.names()); begun {
 				return nil // a foreign key that is left goes with its old table
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/sqltext"
@@ -15,7 +16,7 @@ import (
 // Script alters each table in place. Neither server lets a column of a foreign key
 // change its type, so those are dropped and added again. Nothing can be rolled
 // back, so the script first makes sure that every value converts.
-func (r *Recipe) Script(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Plan) ([]string, error) {
+func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Plan) ([]string, error) {
 	f, err := r.load(ctx, s, found)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,7 @@ func (r *Recipe) Script(ctx context.Context, s *recipe.Session, found *recipe.Fa
 	}
 	// Strict mode refuses a value that does not fit. The server's usual mode would also refuse a table with zero dates.
 	sql = append(sql, "SET NAMES utf8mb4", "SET @keywright_mode = @@sql_mode, @keywright_checks = @@foreign_key_checks",
-		"SET sql_mode = '"+sqlMode+",STRICT_ALL_TABLES', foreign_key_checks = "+map[bool]string{false: "1", true: "0"}[f.DropsCounter])
+		"SET sql_mode = '"+server.SQLMode+",STRICT_ALL_TABLES', foreign_key_checks = "+map[bool]string{false: "1", true: "0"}[f.DropsCounter])
 	for _, t := range f.tables {
 		sql = append(sql, t.guards()...)
 	}

@@ -43,7 +43,7 @@ func (f *family) counterStep(t *member) recipe.Step {
 			if err := s.Retry(ctx, behind); next == nil || err != nil {
 				return err
 			}
-			return f.underLock(ctx, s, []string{t.name, t.copy}, func() error {
+			return f.UnderLock(ctx, s, []string{t.name, t.copy}, func() error {
 				if err := behind(); next == nil || err != nil {
 					return err
 				}
@@ -83,7 +83,7 @@ func (f *family) repointStep(n *neighbour) recipe.Step {
 	statements = append(statements, alter(name, append(clauses, inPlace)...))
 	return recipe.Step{Phase: recipe.Swap, Title: "Point the foreign keys of " + name + " at the copies", SQL: statements,
 		Run: func(ctx context.Context, s *recipe.Session) error {
-			return f.ensure(ctx, s, func() ([]string, error) {
+			return f.Ensure(ctx, s, func() ([]string, error) {
 				d, err := readDefinition(ctx, s, name)
 				if err != nil || d.hasForeignKey(f.standIns[n.keys[0].Name]) {
 					return nil, err

@@ -6,15 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/schema"
 )
-
-// copyingVariable is a session variable that tells the stand-ins of the user's
-// triggers that a write is only a copy. Our own session sets it for good. A
-// trigger sets it to the time of its statement, so a value that an error leaves
-// behind means nothing to later statements.
-const copyingVariable = "@keywright_copying"
 
 // triggerEvents is in the order in which the triggers are made. A row can then reach
 // the copy only once all later changes to it will.
@@ -43,7 +38,7 @@ func (f *family) syncTrigger(t *member, event string) string {
 	if event == "UPDATE" && f.mariaDB {
 		lines = append(lines, "IF "+t.notWritten()+" THEN LEAVE kw_sync; END IF;")
 	}
-	lines = append(lines, "SET "+copyingVariable+" = CONCAT(NOW(6));")
+	lines = append(lines, "SET "+server.CopyingVariable+" = CONCAT(NOW(6));")
 	if event != "INSERT" {
 		// The row is copied first. It could otherwise move behind the batches, and
 		// a search for a missing row would lock the gap against other writers. A row
@@ -62,7 +57,7 @@ func (f *family) syncTrigger(t *member, event string) string {
 	case "DELETE":
 		lines = append(lines, fmt.Sprintf("DELETE FROM %s WHERE %s;", table, t.sameKey(table, "OLD")))
 	}
-	lines = append(lines, "SET "+copyingVariable+" = NULL;")
+	lines = append(lines, "SET "+server.CopyingVariable+" = NULL;")
 
 	// The user's triggers may write rows that refer to this one, so ours goes first.
 	order := ""
@@ -86,11 +81,11 @@ func (t *member) notWritten() string {
 // that is needed and allowed. MariaDB prepares a statement again only if it is older
 // than a trigger, and dates a trigger from the start of its CREATE. A statement that
 // is prepared during the CREATE would never open the copy, and would fail with 1146.
-func (r *Recipe) postdate(ctx context.Context, s *recipe.Session) ([]string, error) {
+func (r *converter) postdate(ctx context.Context, s *recipe.Session) ([]string, error) {
 	if !r.mariaDB {
 		return nil, nil
 	}
-	if allowed, err := ask[bool](ctx, s, "SELECT @@secure_timestamp = 'NO'"); !allowed {
+	if allowed, err := recipe.Ask[bool](ctx, s, "SELECT @@secure_timestamp = 'NO'"); !allowed {
 		return nil, err
 	}
 	return []string{"SET timestamp = UNIX_TIMESTAMP() + 5"}, nil
@@ -101,7 +96,7 @@ func (f *family) syncStep(t *member) recipe.Step {
 	return recipe.Step{Phase: recipe.Prepare, Title: "Repeat the writes to " + t.name + " on its copy", SQL: statements,
 		Run: func(ctx context.Context, s *recipe.Session) error {
 			names := mapTo(triggerEvents, func(event string) string { return syncName(t.name, event) })
-			return f.ensure(ctx, s, func() ([]string, error) {
+			return f.Ensure(ctx, s, func() ([]string, error) {
 				have, err := triggerNames(ctx, s, t.name)
 				var missing []string
 				for i, name := range names {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 )
 
@@ -47,7 +48,7 @@ func triggerNames(ctx context.Context, s *recipe.Session, table string) ([]strin
 func hexText(text string) string { return fmt.Sprintf("_utf8mb4 X'%x'", text) }
 
 // readTriggers returns a table's triggers, in the order in which they fire.
-func (*Recipe) readTriggers(ctx context.Context, s *recipe.Session, table string) ([]trigger, error) {
+func (*converter) readTriggers(ctx context.Context, s *recipe.Session, table string) ([]trigger, error) {
 	rows, err := readRows(ctx, s, "SELECT trigger_name, action_timing, event_manipulation, definer"+
 		triggersOf+hexText(table)+" ORDER BY 2, 3, action_order")
 	if len(rows) == 0 || err != nil {
@@ -95,7 +96,7 @@ func (g trigger) createStandIn(t *member) []string {
 		"IF COALESCE(%s, '-') NOT IN ('always', CONCAT(NOW(6))) THEN\n"+
 		"IF (SELECT COUNT(*)%s%s AND trigger_name IN (%s, %s)) < 2 THEN %s%s%s",
 		g.definer, quote(g.standIn()), g.timing, g.event, quote(t.copy), g.header,
-		copyingVariable, triggersOf, hexText(t.name), hexText(g.name), hexText(g.standIn()), bodyStart, g.body, bodyEnd)}
+		server.CopyingVariable, triggersOf, hexText(t.name), hexText(g.name), hexText(g.standIn()), bodyStart, g.body, bodyEnd)}
 }
 
 // realText returns the header and the body of the trigger that g stands in for.
@@ -122,7 +123,7 @@ func (f *family) standInStep(t *member) recipe.Step {
 		step.SQL = append(step.SQL, g.createStandIn(t)...)
 	}
 	step.Run = func(ctx context.Context, s *recipe.Session) error {
-		return f.ensure(ctx, s, func() ([]string, error) {
+		return f.Ensure(ctx, s, func() ([]string, error) {
 			have, err := triggerNames(ctx, s, t.copy)
 			var missing []string
 			for _, g := range t.triggers {
@@ -148,8 +149,8 @@ var block = regexp.MustCompile(regexp.QuoteMeta(bodyStart) + `\s*(?i:BEGIN)\s`)
 //
 // A body that is no block has to end its packet, or MySQL would store the
 // semicolon that follows as a part of it.
-func (r *Recipe) restoreTriggers(ctx context.Context, s *recipe.Session, table string) error {
-	return r.underLock(ctx, s, []string{table}, func() error {
+func (r *converter) restoreTriggers(ctx context.Context, s *recipe.Session, table string) error {
+	return r.UnderLock(ctx, s, []string{table}, func() error {
 		triggers, err := r.readTriggers(ctx, s, table)
 		if err != nil {
 			return err
@@ -167,8 +168,8 @@ func (r *Recipe) restoreTriggers(ctx context.Context, s *recipe.Session, table s
 			}
 			drop := "DROP TRIGGER " + quote(g.name)
 			if r.mariaDB || block.MatchString(g.body) {
-				err = r.together(ctx, s, append(create, drop)...)
-			} else if err = r.together(ctx, s, create...); err == nil {
+				err = r.Together(ctx, s, append(create, drop)...)
+			} else if err = r.Together(ctx, s, create...); err == nil {
 				err = s.Send(ctx, drop)
 			}
 			if err != nil {

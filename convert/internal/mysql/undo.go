@@ -8,7 +8,7 @@ import (
 	"github.com/keywright/keywright/internal/engine"
 )
 
-func (r *Recipe) Undo(_ context.Context, _ *recipe.Session, j *recipe.Journal) ([]recipe.Step, error) {
+func (r *converter) Undo(_ context.Context, _ *recipe.Session, j *recipe.Journal) ([]recipe.Step, error) {
 	return append(r.undoSteps(j, memberNames(j)),
 		recipe.Step{Phase: recipe.Undo, Title: "Drop the triggers' flag", SQL: []string{"DROP TABLE IF EXISTS " + quote(flagName(j.Table.Name))}}), nil
 }
@@ -16,7 +16,7 @@ func (r *Recipe) Undo(_ context.Context, _ *recipe.Session, j *recipe.Journal) (
 // undoSteps removes the copies, in an order that leaves the application working
 // after each statement. A copy loses its foreign keys before it goes stale, so that
 // its rows hold no parent back, and it outlives the triggers that write to it.
-func (r *Recipe) undoSteps(j *recipe.Journal, members []string) []recipe.Step {
+func (r *converter) undoSteps(j *recipe.Journal, members []string) []recipe.Step {
 	allowDrift := allowDrift(flagName(j.Table.Name))
 	steps := []recipe.Step{{Phase: recipe.Undo, Title: "Point foreign keys back at the originals", SQL: []string{allowDrift},
 		Run: func(ctx context.Context, s *recipe.Session) error {
@@ -46,7 +46,7 @@ func (r *Recipe) undoSteps(j *recipe.Journal, members []string) []recipe.Step {
 }
 
 // pointBack makes each neighbour that refers to a copy refer to its original again.
-func (r *Recipe) pointBack(ctx context.Context, s *recipe.Session, members []string) error {
+func (r *converter) pointBack(ctx context.Context, s *recipe.Session, members []string) error {
 	for _, member := range members {
 		var children []string
 		err := s.Retry(ctx, func() (err error) {
@@ -66,8 +66,8 @@ func (r *Recipe) pointBack(ctx context.Context, s *recipe.Session, members []str
 }
 
 // dropForeignKeys drops the foreign keys of one of our own tables, if it exists.
-func (r *Recipe) dropForeignKeys(ctx context.Context, s *recipe.Session, table string) error {
-	return r.ensure(ctx, s, func() ([]string, error) {
+func (r *converter) dropForeignKeys(ctx context.Context, s *recipe.Session, table string) error {
+	return r.Ensure(ctx, s, func() ([]string, error) {
 		d, err := readDefinition(ctx, s, table)
 		if engine.MissingTable(err) || err == nil && len(d.ForeignKeys) == 0 {
 			return nil, nil

@@ -22,8 +22,8 @@ const stateNote = "state"
 // states returns a digest of each table's definition, triggers and InnoDB ID. A
 // TRUNCATE changes that ID, and a RENAME keeps it. A table that does not exist has
 // no digest, and one with an unusual name has one for each ID that may be its own.
-func (r *Recipe) states(ctx context.Context, s *recipe.Session, tables []string) (map[string][]string, error) {
-	database, err := ask[string](ctx, s, "SELECT DATABASE()")
+func (r *converter) states(ctx context.Context, s *recipe.Session, tables []string) (map[string][]string, error) {
+	database, err := recipe.Ask[string](ctx, s, "SELECT DATABASE()")
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (f *family) noteStates(ctx context.Context, s *recipe.Session) error {
 }
 
 // firstTouched returns a member that has left its noted state, or "". Now gives a member's present name.
-func (r *Recipe) firstTouched(ctx context.Context, s *recipe.Session, members []string, now func(string) string) (string, error) {
+func (r *converter) firstTouched(ctx context.Context, s *recipe.Session, members []string, now func(string) string) (string, error) {
 	states, err := r.states(ctx, s, mapTo(members, now))
 	for _, n := range s.Journal.NotesOf(stateNote) {
 		present := states[now(n.Table.Name)]
@@ -91,7 +91,7 @@ func (r *Recipe) firstTouched(ctx context.Context, s *recipe.Session, members []
 }
 
 // checkOldTables keeps the old tables if one has a change that the new one lacks.
-func (r *Recipe) checkOldTables(ctx context.Context, s *recipe.Session, members []string) error {
+func (r *converter) checkOldTables(ctx context.Context, s *recipe.Session, members []string) error {
 	table, err := r.firstTouched(ctx, s, members, oldName)
 	if table != "" {
 		return fmt.Errorf("%s was altered or truncated just as it was swapped, and the new table lacks that change. "+

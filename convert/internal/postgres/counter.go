@@ -28,7 +28,7 @@ func narrow(c *schema.Counter) bool {
 
 // HasWork reports whether a key that is wide already still has a narrow
 // sequence. That is what a plain ALTER of a serial column leaves behind.
-func (*Recipe) HasWork(f *recipe.Family) bool {
+func (*converter) HasWork(f *recipe.Family) bool {
 	return f.To == recipe.BigInt && slices.ContainsFunc(f.Key, func(key *schema.Column) bool { return narrow(key.Counter) })
 }
 

@@ -162,7 +162,7 @@ func aside(ctx context.Context, s *recipe.Session, work func() error) error {
 	})
 }
 
-func (pg *Recipe) readFacts(ctx context.Context, s *recipe.Session, f *recipe.Family) (*facts, error) {
+func (pg *converter) readFacts(ctx context.Context, s *recipe.Session, f *recipe.Family) (*facts, error) {
 	facts := &facts{family: f, version: pg.version, mayReorder: s.Options.Swap}
 	err := aside(ctx, s, func() error {
 		if err := s.Send(ctx, "SET LOCAL search_path = ''"); err != nil {

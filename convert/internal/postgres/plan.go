@@ -9,7 +9,7 @@ import (
 	"github.com/keywright/keywright/convert/internal/recipe"
 )
 
-func (pg *Recipe) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) error {
+func (pg *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) error {
 	facts, err := pg.readFacts(ctx, s, f)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (x *facts) checkTable(p *recipe.Plan, t *member) {
 	if !x.relations[t.ID].MayCreate {
 		p.NeedGrant("GRANT USAGE, CREATE ON SCHEMA %s TO %s", quote(t.Schema), role)
 	}
-	if !(t.MayRead && t.MayUpdate) && x.relations[t.ID].Owned {
+	if (!t.MayRead || !t.MayUpdate) && x.relations[t.ID].Owned {
 		p.NeedGrant("GRANT SELECT, UPDATE ON %s TO %s", t.sql(), role)
 	}
 	if !x.account.MayRehearse {

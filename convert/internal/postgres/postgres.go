@@ -18,15 +18,18 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// Recipe converts with shadow columns. Each column gets a second one of the
+// A converter works with shadow columns. Each column gets a second one of the
 // new type, which a trigger keeps equal and a CHECK constraint proves equal. One
 // transaction then drops the originals and gives their names to the shadows.
-type Recipe struct {
+type converter struct {
 	// version is the server's, such as 180001.
 	version int
 	// written has recent positions in the primary's log, oldest first.
 	written []logPosition
 }
+
+// New returns the recipe for one session.
+func New() recipe.Recipe { return new(converter) }
 
 type logPosition struct {
 	bytes int64
@@ -36,9 +39,9 @@ type logPosition struct {
 // lockKey is the advisory lock of conversions. It is "kwcv" in ASCII, twice.
 const lockKey = 0x6b776376
 
-func (*Recipe) LongText() string { return "text" }
+func (*converter) LongText() string { return "text" }
 
-func (*Recipe) Read(ctx context.Context, s *recipe.Session, _ recipe.Request) (db *schema.Database, err error) {
+func (*converter) Read(ctx context.Context, s *recipe.Session, _ recipe.Request) (db *schema.Database, err error) {
 	err = s.Retry(ctx, func() error {
 		db, err = catalog.Read(ctx, s.Engine, s.Conn, catalog.Scope{Sizes: true})
 		return err
@@ -46,7 +49,7 @@ func (*Recipe) Read(ctx context.Context, s *recipe.Session, _ recipe.Request) (d
 	return db, err
 }
 
-func (pg *Recipe) Configure(ctx context.Context, s *recipe.Session) error {
+func (pg *converter) Configure(ctx context.Context, s *recipe.Session) error {
 	if err := refusePooler(ctx, s); err != nil {
 		return err
 	}
@@ -95,12 +98,12 @@ func refusePooler(ctx context.Context, s *recipe.Session) error {
 	return err
 }
 
-func (*Recipe) TryLock(ctx context.Context, s *recipe.Session) (taken bool, err error) {
+func (*converter) TryLock(ctx context.Context, s *recipe.Session) (taken bool, err error) {
 	err = s.Conn.QueryRowContext(ctx, "SELECT pg_try_advisory_lock($1, $1)", lockKey).Scan(&taken)
 	return taken, err
 }
 
-func (*Recipe) Locked(ctx context.Context, s *recipe.Session) (held bool, err error) {
+func (*converter) Locked(ctx context.Context, s *recipe.Session) (held bool, err error) {
 	err = s.Conn.QueryRowContext(ctx, `
 		SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
 			WHERE locktype = 'advisory' AND datname = current_database() AND classid = $1 AND objid = $1 AND objsubid = 2)`,
@@ -109,11 +112,11 @@ func (*Recipe) Locked(ctx context.Context, s *recipe.Session) (held bool, err er
 }
 
 // LimitWaits has nothing to do, because the session has a lock_timeout.
-func (*Recipe) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() error) error {
+func (*converter) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() error) error {
 	return attempt()
 }
 
-func (*Recipe) Busy(err error) bool {
+func (*converter) Busy(err error) bool {
 	state := engine.Code(err)
 	return state == "55P03" || state == "40P01" || errors.Is(err, errTooSlow)
 }
@@ -170,7 +173,7 @@ func patientStep(phase recipe.Phase, title string, statements ...string) recipe.
 }
 
 // Lag returns the age of the oldest position in the log that some replica has not reached.
-func (pg *Recipe) Lag(ctx context.Context, s *recipe.Session) (time.Duration, error) {
+func (pg *converter) Lag(ctx context.Context, s *recipe.Session) (time.Duration, error) {
 	var written int64
 	var replayed sql.NullInt64
 	err := s.Conn.QueryRowContext(ctx, `SELECT (pg_current_wal_flush_lsn() - '0/0')::bigint,

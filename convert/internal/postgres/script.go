@@ -12,7 +12,7 @@ import (
 // Script changes the types in one transaction. PostgreSQL keeps a column's other
 // attributes, its indexes and its constraints by itself. It refuses while a view,
 // a trigger or a policy uses the column, so those are dropped and made again.
-func (pg *Recipe) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]string, error) {
+func (pg *converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]string, error) {
 	x, err := pg.readFacts(ctx, s, f)
 	if err != nil {
 		return nil, err

@@ -162,7 +162,7 @@ func (x *facts) exchangeIndexes(t *member) []string {
 	return sql
 }
 
-func (*Recipe) Swapped(ctx context.Context, s *recipe.Session, j *recipe.Journal) (swapped bool, err error) {
+func (*converter) Swapped(ctx context.Context, s *recipe.Session, j *recipe.Journal) (swapped bool, err error) {
 	query := "SELECT NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass($1) AND starts_with(attname, $2)) AND to_regprocedure($3) IS NULL"
 	args := []any{quoteName(j.Members[0]), recipe.Prefix + "new_", sync(j.Members[0])}
 	if always := j.NotesOf(alwaysNote); len(always) > 0 {
@@ -182,7 +182,7 @@ func (*Recipe) Swapped(ctx context.Context, s *recipe.Session, j *recipe.Journal
 }
 
 // Finish validates the constraints. The swap adds them unchecked, because a check reads every row.
-func (*Recipe) Finish(j *recipe.Journal) []recipe.Step {
+func (*converter) Finish(j *recipe.Journal) []recipe.Step {
 	var steps []recipe.Step
 	for _, n := range j.NotesOf(validateNote) {
 		for _, name := range n.Names {
@@ -215,7 +215,7 @@ func finishStep(title, statement string) recipe.Step {
 
 // Undo drops the shadows, and with them their indexes. It finds each table
 // through its trigger, so a table that was renamed meanwhile is found too.
-func (*Recipe) Undo(ctx context.Context, s *recipe.Session, j *recipe.Journal) ([]recipe.Step, error) {
+func (*converter) Undo(ctx context.Context, s *recipe.Session, j *recipe.Journal) ([]recipe.Step, error) {
 	var steps []recipe.Step
 	for _, member := range slices.Backward(j.Members) {
 		found, err := readRows[struct {

@@ -107,6 +107,7 @@ func (p *pace) adapt(took time.Duration) {
 	p.size = max(1, min(fitting, p.size+p.size/2+1, p.largest))
 }
 
+// WaitForReplicas returns when no replica is further behind than Options.MaxLag.
 func (s *Session) WaitForReplicas(ctx context.Context) error {
 	return s.WaitFor(ctx, func() (string, error) {
 		lag, err := s.Recipe.Lag(ctx, s)

@@ -69,6 +69,7 @@ func (j *Journal) Forget(kind string) {
 	j.Notes = slices.DeleteFunc(slices.Clone(j.Notes), func(n Note) bool { return n.Kind == kind })
 }
 
+// NewJournal returns the journal of a conversion that is about to begin.
 func NewJournal(request Request, f *Family, p *Plan) *Journal {
 	j := &Journal{
 		Format: journalFormat, Table: f.Table.Name, Request: request, StartedAt: time.Now().UTC(),
@@ -81,6 +82,7 @@ func NewJournal(request Request, f *Family, p *Plan) *Journal {
 	return j
 }
 
+// JournalName names the table that holds the journal of a table's conversion.
 func JournalName(table schema.Name) schema.Name {
 	return schema.Name{Schema: table.Schema, Name: OwnName("journal", table.Name)}
 }

@@ -99,18 +99,23 @@ type Scan struct {
 // Refused reports whether anything rules the conversion out.
 func (p *Plan) Refused() bool { return len(p.Obstacles)+len(p.Grants) > 0 }
 
+// Add appends steps.
 func (p *Plan) Add(steps ...Step) { p.Steps = append(p.Steps, steps...) }
 
+// Refuse adds an obstacle.
 func (p *Plan) Refuse(format string, args ...any) {
 	AddOnce(&p.Obstacles, fmt.Sprintf(format, args...))
 }
 
+// Warn adds a warning.
 func (p *Plan) Warn(format string, args ...any) { AddOnce(&p.Warnings, fmt.Sprintf(format, args...)) }
 
+// NeedGrant adds a GRANT that must run first.
 func (p *Plan) NeedGrant(format string, args ...any) {
 	AddOnce(&p.Grants, fmt.Sprintf(format, args...))
 }
 
+// AddOnce appends an item unless the list has it.
 func AddOnce[T comparable](list *[]T, item T) {
 	if !slices.Contains(*list, item) {
 		*list = append(*list, item)

@@ -35,11 +35,11 @@ type Recipe interface {
 	// Undo returns the steps that remove what the conversion has added so far.
 	Undo(ctx context.Context, s *Session, j *Journal) ([]Step, error)
 
-	server
+	Server
 }
 
-// A server is what the executor needs to know of an engine.
-type server interface {
+// A Server is what the executor needs to know of an engine.
+type Server interface {
 	// Configure sets up the session's connection, which is discarded afterwards.
 	Configure(ctx context.Context, s *Session) error
 	// TryLock takes the database's conversion lock, if it is free, for as long

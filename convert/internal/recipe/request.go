@@ -57,6 +57,7 @@ type Options struct {
 	Observe func(Event)
 }
 
+// WithDefaults fills in each option that is zero.
 func (o Options) WithDefaults() Options {
 	orDefault := func(d *time.Duration, value time.Duration) {
 		if *d <= 0 {

@@ -108,11 +108,13 @@ func (s *Session) waiting(reason string) {
 	s.Options.Observe(event)
 }
 
+// Report tells the observer of the current step.
 func (s *Session) Report(kind EventKind) {
 	s.Event.Kind = kind
 	s.Options.Observe(s.Event)
 }
 
+// Sleep waits, unless the context ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
@@ -144,4 +146,11 @@ func (s *Session) RunScans(ctx context.Context, p *Plan) error {
 		}
 	}
 	return nil
+}
+
+// Ask returns the one value that a query yields.
+func Ask[T any](ctx context.Context, s *Session, query string, args ...any) (T, error) {
+	var value T
+	err := s.Conn.QueryRowContext(ctx, query, args...).Scan(&value)
+	return value, err
 }

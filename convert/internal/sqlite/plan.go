@@ -21,7 +21,7 @@ type member struct {
 }
 
 // Plan adds the one step, which rebuilds every table.
-func (lite *Recipe) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) error {
+func (lite *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) error {
 	version := lite.version
 	tables, err := prepare(ctx, s, f, p)
 	if err != nil {
@@ -38,7 +38,7 @@ func (lite *Recipe) Plan(ctx context.Context, s *recipe.Session, f *recipe.Famil
 }
 
 // Script returns the statements of that step, with the scans among them.
-func (*Recipe) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]string, error) {
+func (*converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]string, error) {
 	tables, err := prepare(ctx, s, f, p)
 	var scans []string
 	for _, scan := range p.Scans {

@@ -12,15 +12,18 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// Recipe converts in one transaction, which builds each table anew. SQLite's own
+// A converter works in one transaction, which builds each table anew. SQLite's own
 // write lock keeps a second run out, and its own journal undoes an interrupted
 // one. So there is never anything to resume, finish or abort.
-type Recipe struct {
+type converter struct {
 	// version is the schema's, from before it was read.
 	version []string
 }
 
-func (lite *Recipe) Read(ctx context.Context, s *recipe.Session, request recipe.Request) (db *schema.Database, err error) {
+// New returns the recipe for one session.
+func New() recipe.Recipe { return new(converter) }
+
+func (lite *converter) Read(ctx context.Context, s *recipe.Session, request recipe.Request) (db *schema.Database, err error) {
 	if lite.version, err = s.Texts(ctx, "PRAGMA schema_version"); err != nil {
 		return nil, err
 	}
@@ -44,7 +47,7 @@ func (lite *Recipe) Read(ctx context.Context, s *recipe.Session, request recipe.
 }
 
 // Configure prepares the connection for rebuilding tables.
-func (*Recipe) Configure(ctx context.Context, s *recipe.Session) error {
+func (*converter) Configure(ctx context.Context, s *recipe.Session) error {
 	return s.Send(ctx, ddl.SQLiteSettings...)
 }
 
@@ -64,19 +67,19 @@ func resultCode(err error) int {
 	return 0
 }
 
-func (*Recipe) Busy(err error) bool { return resultCode(err)&0xff == codeBusy }
+func (*converter) Busy(err error) bool { return resultCode(err)&0xff == codeBusy }
 
-func (*Recipe) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() error) error {
+func (*converter) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() error) error {
 	return attempt()
 }
-func (*Recipe) TryLock(context.Context, *recipe.Session) (bool, error)      { return true, nil }
-func (*Recipe) Locked(context.Context, *recipe.Session) (bool, error)       { return false, nil }
-func (*Recipe) Lag(context.Context, *recipe.Session) (time.Duration, error) { return 0, nil }
-func (*Recipe) LongText() string                                            { return "text" }
-func (*Recipe) Swapped(context.Context, *recipe.Session, *recipe.Journal) (bool, error) {
+func (*converter) TryLock(context.Context, *recipe.Session) (bool, error)      { return true, nil }
+func (*converter) Locked(context.Context, *recipe.Session) (bool, error)       { return false, nil }
+func (*converter) Lag(context.Context, *recipe.Session) (time.Duration, error) { return 0, nil }
+func (*converter) LongText() string                                            { return "text" }
+func (*converter) Swapped(context.Context, *recipe.Session, *recipe.Journal) (bool, error) {
 	return false, nil
 }
-func (*Recipe) Finish(*recipe.Journal) []recipe.Step { return nil }
-func (*Recipe) Undo(context.Context, *recipe.Session, *recipe.Journal) ([]recipe.Step, error) {
+func (*converter) Finish(*recipe.Journal) []recipe.Step { return nil }
+func (*converter) Undo(context.Context, *recipe.Session, *recipe.Journal) ([]recipe.Step, error) {
 	return nil, nil
 }

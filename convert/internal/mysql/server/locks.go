@@ -1,4 +1,4 @@
-package mysql
+package server
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 // LimitWaits watches an attempt from a second connection. The application's
 // statements queue behind one that waits for a metadata lock, and the server's
 // own limit for that wait cannot be less than a second.
-func (r *Recipe) LimitWaits(ctx context.Context, s *recipe.Session, attempt func() error) error {
+func (r *Server) LimitWaits(ctx context.Context, s *recipe.Session, attempt func() error) error {
 	stop, killed := make(chan struct{}), make(chan bool, 1)
 	go func() { killed <- r.watch(ctx, s, stop) }()
 	r.stopWatching = sync.OnceFunc(func() {
@@ -29,7 +29,7 @@ func (r *Recipe) LimitWaits(ctx context.Context, s *recipe.Session, attempt func
 
 // watch ends the session's statement once it has waited for Options.LockWait in
 // all, and reports whether it did. If it cannot, the server's limit applies.
-func (r *Recipe) watch(ctx context.Context, s *recipe.Session, stop <-chan struct{}) bool {
+func (r *Server) watch(ctx context.Context, s *recipe.Session, stop <-chan struct{}) bool {
 	query := fmt.Sprintf("SELECT COUNT(*) FROM information_schema.processlist WHERE id = %d AND state LIKE 'Waiting for %%lock'", r.connection)
 	var waited time.Duration
 	for last := time.Now(); waited < s.Options.LockWait; last = time.Now() {
@@ -53,10 +53,10 @@ func waiting(ctx context.Context, s *recipe.Session, query string) bool {
 	return s.Pool.QueryRowContext(ctx, query).Scan(&waiting) == nil && waiting
 }
 
-// together sends statements in one packet where the driver allows it. The server
+// Together sends statements in one packet where the driver allows it. The server
 // then runs them all, even if this process dies after the first. They may change
 // the session's settings, which are put back.
-func (r *Recipe) together(ctx context.Context, s *recipe.Session, statements ...string) error {
+func (r *Server) Together(ctx context.Context, s *recipe.Session, statements ...string) error {
 	if r.packets && len(statements) > 1 {
 		statements = []string{strings.Join(statements, "\n;")} // a statement may end with a -- comment
 	}
@@ -68,11 +68,14 @@ func (r *Recipe) together(ctx context.Context, s *recipe.Session, statements ...
 	return err
 }
 
-// underLock runs work while no other session can use the tables. It retries.
-func (r *Recipe) underLock(ctx context.Context, s *recipe.Session, tables []string, work func() error) error {
-	lock := "LOCK TABLES " + strings.Join(mapTo(tables, quote), " WRITE, ") + " WRITE"
+// UnderLock runs work while no other session can use the tables. It retries.
+func (r *Server) UnderLock(ctx context.Context, s *recipe.Session, tables []string, work func() error) error {
+	var locks []string
+	for _, table := range tables {
+		locks = append(locks, s.Engine.Quote(table)+" WRITE")
+	}
 	return s.Retry(ctx, func() error {
-		err := s.Send(ctx, lock)
+		err := s.Send(ctx, "LOCK TABLES "+strings.Join(locks, ", "))
 		r.stopWatching()
 		if err == nil {
 			err = work()
@@ -81,14 +84,14 @@ func (r *Recipe) underLock(ctx context.Context, s *recipe.Session, tables []stri
 	})
 }
 
-// ensure runs the statements that pending returns, with retries. Each attempt
+// Ensure runs the statements that pending returns, with retries. Each attempt
 // asks again, because DDL is not undone when a later statement fails.
-func (r *Recipe) ensure(ctx context.Context, s *recipe.Session, pending func() ([]string, error)) error {
+func (r *Server) Ensure(ctx context.Context, s *recipe.Session, pending func() ([]string, error)) error {
 	return s.Retry(ctx, func() error {
 		statements, err := pending()
 		if len(statements) == 0 || err != nil {
 			return err
 		}
-		return r.together(ctx, s, statements...)
+		return r.Together(ctx, s, statements...)
 	})
 }
