@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -71,24 +71,38 @@ func migrateStatus(applied, available int64) string {
 
 func newMigrateSQLCommand() *cobra.Command {
 	var dir string
+	var first int64
 	cmd := &cobra.Command{
 		Use:   "sql mysql|postgres|sqlite",
 		Short: "Print the SQL that creates the tables, for a tool of your own",
 		Long: `Print the SQL that creates the tables, for a tool of your own.
 
-With --dir it writes goose's files, which also have down steps. Run 'keywright
-migrate down' before one of those: it names what still depends on the tables,
-and leaves your tool's tables in place.`,
+With --dir it adds goose's files to the folder of your own migrations, as its next
+versions. Run it again after an upgrade: it writes only what the folder lacks.
+
+The files also have down steps. Run 'keywright migrate down' before one of those:
+it names what still depends on the tables, and leaves your tool's tables in place.`,
 		Example: `  keywright migrate sql postgres
-  keywright migrate sql mysql --dir db/keywright`,
+  keywright migrate sql mysql --dir db/migrations
+  keywright migrate sql mysql --dir db/migrations --first-version 20270301120000`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if dir != "" {
+				written, err := migrations.Adopt(dir, args[0], first)
+				for _, path := range written {
+					fmt.Fprintln(cmd.OutOrStdout(), path)
+				}
+				if err == nil && len(written) == 0 {
+					fmt.Fprintln(cmd.OutOrStdout(), dir, "has all of Keywright's migrations")
+				}
+				return err
+			}
+			if first != 0 {
+				return errors.New("--first-version numbers the files of --dir; give that too")
+			}
 			files, err := migrations.SQL(args[0])
 			if err != nil {
 				return err
-			}
-			if dir != "" {
-				return os.CopyFS(dir, files)
 			}
 			script, err := upScript(files)
 			if err == nil {
@@ -97,6 +111,7 @@ and leaves your tool's tables in place.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&dir, "dir", "", "write goose's files, with their down steps, to this folder instead")
+	cmd.Flags().StringVar(&dir, "dir", "", "add goose's files, with their down steps, to this folder instead")
+	cmd.Flags().Int64Var(&first, "first-version", 0, "the version of the first new file (default: the folder's next)")
 	return cmd
 }

@@ -53,13 +53,14 @@ func TestMigrateSQLCreatesTheTables(t *testing.T) {
 
 func TestMigrateSQLWritesGooseFilesOnce(t *testing.T) {
 	dir := t.TempDir()
-	migrateSays(t, "", "sql", "postgresql", "--dir", dir)
-	text, err := os.ReadFile(filepath.Join(dir, "00001_create_tables.sql"))
+	_, err := nodesExecute(t.Context(), "migrate", "sql", "postgresql", "--dir", dir)
+	nodesRefused(t, err, "--first-version")
+	migrateSays(t, "00042_keywright_create_tables.sql", "sql", "postgresql", "--dir", dir, "--first-version", "42")
+	text, err := os.ReadFile(filepath.Join(dir, "00042_keywright_create_tables.sql"))
 	if err != nil || !strings.Contains(string(text), "-- +goose Down") {
 		t.Fatalf("got %q, %v", text, err)
 	}
-	_, err = nodesExecute(t.Context(), "migrate", "sql", "mysql", "--dir", dir)
-	nodesRefused(t, err, "exists")
+	migrateSays(t, "has all of Keywright's migrations", "sql", "postgres", "--dir", dir)
 }
 
 func TestMigrateReadsTheEnvironmentAndShowsNoPassword(t *testing.T) {

@@ -129,8 +129,8 @@ func aside(stmt *gorm.Statement, e *engine.Engine, use Use, column string, read 
 	}
 	// Going back to the savepoint undoes a failure on PostgreSQL. On MySQL it gives
 	// up the snapshot, if the transaction has touched no table before.
-	if err := run("SAVEPOINT keywright_look"); err != nil {
-		return err
+	if run("SAVEPOINT keywright_look") != nil { // another plugin's pool may only look like a transaction
+		return read(session)
 	}
 	err := read(session)
 	if err != nil || e == engine.MySQL {
