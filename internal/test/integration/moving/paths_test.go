@@ -1,6 +1,8 @@
 package moving_test
 
 import (
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"strings"
@@ -120,6 +122,62 @@ func TestFromGORMsModel(t *testing.T) {
 			a.must(db.Create(&Badge{UserID: last}).Error)
 		}
 	})
+}
+
+func TestFromGORMsModelWithNumbersInJSON(t *testing.T) {
+	eachApp(t, testdb.All(), func(a *app) {
+		type numbered struct {
+			ID   uint `gorm:"primaryKey;autoIncrement:false" keywright:"snowflake"`
+			Body string
+		}
+		a.must(a.old.AutoMigrate(&note[uint]{}))
+		layout, err := keys.ParseLayout("js53")
+		a.must(err)
+		db, _ := a.deploy(gormplugin.Config{Lease: true, Layout: layout})
+		db = db.Table("notes").Session(&gorm.Session{})
+		for range 3 {
+			a.must(errors.Join(a.old.Create(&note[uint]{}).Error, db.AutoMigrate(&numbered{}), db.Create(&numbered{}).Error))
+		}
+		a.takeCounterAway("notes")
+		var row, last numbered
+		a.must(errors.Join(db.AutoMigrate(&numbered{}), db.Create(&row).Error, db.Last(&last).Error))
+		a.equal([]bool{row == last, row.ID > 1<<40, row.ID < 1<<53, a.count("notes") == 7}, []bool{true, true, true, true})
+
+		a.must(db.Migrator().DropTable("notes")) // a new database
+		a.must(errors.Join(db.AutoMigrate(&numbered{}), db.Create(&last).Error))
+		fresh, _ := a.deploy(gormplugin.Config{Lease: true, Layout: layout})
+		row = numbered{}
+		a.must(fresh.Table("notes").Create(&row).Error)
+		a.equal(row.ID > 1<<40, true)
+	})
+}
+
+func TestGORMsOwnColumnForGooglesUUID(t *testing.T) {
+	eachApp(t, testdb.All(), func(a *app) {
+		a.must(a.old.AutoMigrate(&note[uuid.UUID]{}))
+		columns, err := a.old.Migrator().ColumnTypes(&note[uuid.UUID]{})
+		a.must(err)
+		name, _ := columns[0].ColumnType()
+		a.equal(name, pick(a, "varchar(191)", "text", "text"))
+	})
+}
+
+func TestWhatGobDecodes(t *testing.T) {
+	for _, c := range []struct {
+		stored, into any
+		decodes      bool
+	}{
+		{int64(7), new(sqltypes.Snowflake), true},
+		{snowflake.ID(7), new(sqltypes.Snowflake), true},
+		{[16]byte(oldID), new(sqltypes.UUID), true}, // as a key has always been stored
+		{uint(7), new(sqltypes.Snowflake), false},
+		{uuid.UUID(oldID), new(sqltypes.UUIDText), false},
+	} {
+		var stream bytes.Buffer
+		if err := errors.Join(gob.NewEncoder(&stream).Encode(c.stored), gob.NewDecoder(&stream).Decode(c.into)); (err == nil) != c.decodes {
+			t.Errorf("a %T into a %T gives %v", c.stored, c.into, err)
+		}
+	}
 }
 
 func TestFromGooglesUUID(t *testing.T) {
