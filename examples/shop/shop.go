@@ -50,6 +50,10 @@ func (s *shop) prepare(ctx context.Context) (err error) {
 	if err := db.AutoMigrate(&Customer{}, &Order{}); err != nil {
 		return err
 	}
+	// The plugin would find a table that does not suit its keys at the first request. This finds it now.
+	if err := s.plugin.Check(db, &Customer{}, &Order{}); err != nil {
+		return err
+	}
 	if s.invoices, err = sequence.NewGapless(ctx, s.pool); err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (p *Plugin) Models(db *gorm.DB, models []*schema.Schema) error {
 		c.referrers(key, key.table, key.column)
 	}
 	for _, s := range models {
-		if gate := p.Model(s).Gate; gate != nil && len(c.problems) == 0 {
+		if gate := p.Model(s).Gate; gate != nil && len(c.problems) == 0 && !c.partial {
 			gate.pass(databases[s].session, s)
 		}
 	}
@@ -106,6 +106,7 @@ type checker struct {
 	keys      []storedKey           // the fields whose columns exist
 	seen      map[*live.Column]bool // the columns that have been judged
 	problems  []error
+	partial   bool // something is left for the first use
 }
 
 func (c *checker) add(problem error) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -61,7 +62,11 @@ func (c *checker) column(model *schema.Schema, field *gormkey.Column, assigned b
 		c.report("%s is auto-increment, and a counter is not safe beside Snowflakes; %s",
 			d.name(table, column), d.dropCounter(table, column))
 	}
-	return c.contents(key, slices.Contains(c.plugin.Model(model).Snowflakes, field))
+	err := c.contents(key, slices.Contains(c.plugin.Model(model).Snowflakes, field))
+	if errors.Is(err, errNoLease) { // as on a database that is read-only for now
+		c.partial, err = true, nil
+	}
+	return err
 }
 
 // isBridged reports whether both text and bytes will do in the column.

@@ -106,7 +106,7 @@ func (c *checker) strangers(key storedKey, generator *keys.Snowflake, lease *Lea
 		leased := !p.Time.After(marks.floor) || !p.Time.After(marks.byNode[p.Node])
 		if p.Node == lease.Node {
 			leased = leased || id >= ours || !p.Time.After(lease.Floor)
-		} else if !marks.complete {
+		} else if !marks.complete || p.Node == layout.Nodes()-1 { // imports use the last node
 			continue
 		}
 		mayHold := p.Node >= lease.Nodes.First && (lease.Nodes.Count == 0 || p.Node < lease.Nodes.First+lease.Nodes.Count)

@@ -281,11 +281,13 @@ func TestFromBwmarrinsSnowflake(t *testing.T) {
 	})
 }
 
-func TestKeysOfOtherDaysAndOfTheSameRegistryAreLeftAlone(t *testing.T) {
+func TestOldImportedAndLeasedKeysAreLeftAlone(t *testing.T) {
 	eachApp(t, testdb.All(), func(a *app) {
 		lastWeek, err := keys.Layout{}.Encode(keys.Parts{Time: time.Now().AddDate(0, 0, -7), Node: 1})
 		a.must(err)
-		a.createNotes("BIGINT", -1, 1, 4096, lastWeek)
+		imported, err := keys.Layout{}.Encode(keys.Parts{Time: time.Now().Add(-time.Hour), Node: 1023})
+		a.must(err)
+		a.createNotes("BIGINT", -1, 1, 4096, lastWeek, imported)
 		for i := range 4 {
 			db, plugin := a.deploy(leased)
 			a.must(db.Create(&snowflakeNote{}).Error)
