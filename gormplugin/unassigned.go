@@ -72,7 +72,12 @@ func fromALibrary(t reflect.Type) bool {
 
 // refuseZero returns an error if a create has no key in m.unassigned.
 func (m *model) refuseZero(stmt *gorm.Statement) error {
-	if !m.unassigned.SendsZero(stmt) {
+	missing := m.unassigned.SendsZero(stmt)
+	if m.unassigned.Key.Kind() == reflect.Int64 { // a key that is not sent at all is left to the counter too
+		rows, err := gormkey.RowsOf(stmt)
+		missing = err == nil && lacksKey(m.unassigned, rows)
+	}
+	if !missing {
 		return nil
 	}
 	return fmt.Errorf("%w: %s is zero, and no generator makes a %s; set it, or %s",

@@ -52,7 +52,7 @@ func (c *Column) SendsZero(stmt *gorm.Statement) bool {
 		return false
 	}
 	for i := range rows.Len {
-		if v := c.Peek(&rows, i); (v.Kind() == reflect.Array || v.Kind() == reflect.Int64) && v.IsZero() {
+		if v := c.Peek(&rows, i); v.Kind() == reflect.Array && v.IsZero() {
 			return true
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"net/url"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -195,24 +195,23 @@ func TestTheLookTakesNoSnapshotForTheTransaction(t *testing.T) {
 	})
 }
 
-func TestReplicasFirstWritesWaitForEachOtherOnSQLite(t *testing.T) {
+// SQLite's BEGIN takes no lock by default, and a transaction that has read does not wait for one.
+func TestAFirstWriteStillWaitsForTheLockOnSQLite(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, testdb.SQLite)
 	a.createNotes("TEXT", oldID.String())
-	var replicas sync.WaitGroup
-	for range 6 {
-		db, _ := a.deploy(gormplugin.Config{})
-		replicas.Go(func() {
-			// SQLite's BEGIN takes no lock by default, and a transaction that has read does not wait for one.
-			err := db.Transaction(func(tx *gorm.DB) error {
-				return errors.Join(tx.Exec("COMMIT; BEGIN DEFERRED").Error, tx.Create(&textNote{}).Error)
-			})
-			if err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	replicas.Wait()
+	db, _ := a.deploy(gormplugin.Config{})
+	a.must(db.Transaction(func(tx *gorm.DB) error {
+		a.must(tx.Exec("COMMIT; BEGIN DEFERRED").Error)
+		writer, committed := a.old.Begin(), make(chan error)
+		a.must(writer.Exec("UPDATE notes SET body = 'locked'").Error)
+		time.AfterFunc(200*time.Millisecond, func() { committed <- writer.Commit().Error })
+		err := tx.Create(&textNote{}).Error
+		if err != nil {
+			tx.Rollback() // or the writer would wait
+		}
+		return errors.Join(err, <-committed)
+	}))
 }
 
 func TestTheLookNeedsNoPrivilegeOfItsOwn(t *testing.T) {

@@ -70,6 +70,7 @@ func TestATypeThatLostItsMethodsIsNotLeftToACounter(t *testing.T) {
 		db, plugin := a.deploy(leased)
 		a.must(db.AutoMigrate(&Forgot{}, &Counted{}, &OptedOut{}, &Plain{}, &Other{}))
 		a.refuses(db.Create(&Forgot{}).Error, sqltypes.ErrUnassigned, "Forgot.ID", "type ID = sqltypes.Snowflake", `gorm:"autoIncrement"`)
+		a.refuses(db.Model(&Forgot{}).Create(map[string]any{}).Error, sqltypes.ErrUnassigned)
 		a.refuses(plugin.Check(db, &Forgot{}), gormplugin.ErrModel, "Forgot.ID")
 		a.equal(a.count("forgots"), 0)
 
