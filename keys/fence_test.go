@@ -1,6 +1,7 @@
 package keys_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -116,7 +117,9 @@ func TestAGeneratorThatMayNotLeadWaitsForTheFence(t *testing.T) {
 		running := r.start(config)
 		server.Start("second")
 		time.Sleep(61 * time.Second) // it noticed at 20 s, so the fence is at 81 s
-		r.fails(r.Context(), running, 0, keys.ErrUnavailable)
+		if err := r.fails(r.Context(), running, 0, keys.ErrUnavailable); !strings.Contains(err.Error(), "restarted or changed") {
+			r.Errorf("the error does not name the cause: %v", err)
+		}
 		var late *keys.Snowflake
 		r.takes(20*time.Second+time.Millisecond, func() { late = r.start(config) })
 		for _, g := range []*keys.Snowflake{running, late} {

@@ -39,10 +39,12 @@ func TestManualNamesRealMetrics(t *testing.T) {
 		t.Error("the manual has no alert rules")
 	}
 	for _, e := range expressions {
-		metric := name.FindString(e)
-		overTime := strings.Contains(e, "rate(") || strings.Contains(e, "increase(")
-		if !slices.Contains(exposed, metric) || overTime != strings.HasSuffix(metric, "_total") {
-			t.Errorf("%q names no metric, or takes a gauge for a counter or a counter for a gauge", e)
+		for term := range strings.SplitSeq(e, " and ") {
+			metric := name.FindString(term)
+			overTime := strings.Contains(term, "rate(") || strings.Contains(term, "increase(")
+			if !slices.Contains(exposed, metric) || overTime != strings.HasSuffix(metric, "_total") {
+				t.Errorf("%q names no metric, or takes a gauge for a counter or a counter for a gauge", term)
+			}
 		}
 	}
 }

@@ -31,7 +31,7 @@ type used struct {
 
 var timeInFixture = regexp.MustCompile(`\b1798\d{12}\b`)
 
-// load creates the tables of migration 1, and fills them as if the fixture had
+// load creates the tables of the fixture's migration, and fills them as if the fixture had
 // been taken on this server just now.
 func load(t *testing.T, db *sql.DB, path string) (u used) {
 	e, err := engine.Detect(t.Context(), db)
@@ -40,11 +40,21 @@ func load(t *testing.T, db *sql.DB, path string) (u used) {
 	must(t, err)
 	files, err := migrations.SQL(e.Name)
 	must(t, err)
-	first, err := fs.ReadFile(files, "00001_create_tables.sql")
-	must(t, err)
-	tables, _, _ := strings.Cut(string(first), "-- +goose Down")
 	text, err := os.ReadFile(path)
 	must(t, err)
+	migration := 1
+	if strings.Contains(path, "migration2") {
+		migration = 2
+	}
+	names, err := fs.Glob(files, "*.sql")
+	must(t, err)
+	var tables string
+	for _, name := range names[:migration] {
+		file, err := fs.ReadFile(files, name)
+		must(t, err)
+		up, _, _ := strings.Cut(string(file), "-- +goose Down")
+		tables += strings.TrimSpace(up) + "\n"
+	}
 	lines := strings.SplitN(string(text), "\n", 3)
 
 	var server string
@@ -56,8 +66,13 @@ func load(t *testing.T, db *sql.DB, path string) (u used) {
 		micros, _ := strconv.ParseInt(digits, 10, 64)
 		return strconv.FormatInt(micros+since, 10)
 	})
-	script := strings.TrimSpace(tables) + "\n" + strings.ReplaceAll(rows, "{server}", current.ID)
+	script := tables + strings.ReplaceAll(rows, "{server}", current.ID)
+	db.SetMaxOpenConns(1) // a migration may keep variables in its session
 	testdb.Exec(t, db, strings.Split(strings.TrimSpace(script), ";\n")...)
+	testdb.Exec(t, db, "CREATE TABLE keywright_schema_version (id SERIAL PRIMARY KEY, version_id BIGINT NOT NULL, is_applied BOOLEAN NOT NULL, tstamp TIMESTAMP NULL)")
+	for version := range migration + 1 {
+		testdb.Exec(t, db, fmt.Sprintf("INSERT INTO keywright_schema_version (version_id, is_applied) VALUES (%d, TRUE)", version))
+	}
 	u.ceiling = time.UnixMicro(ceiling + since)
 	return u
 }
@@ -65,14 +80,12 @@ func load(t *testing.T, db *sql.DB, path string) (u used) {
 func TestServersThatEarlierReleasesLeft(t *testing.T) {
 	t.Parallel()
 	paths, _ := filepath.Glob("testdata/*.sql")
-	want(t, "the number of fixtures", len(paths), 5, nil)
+	want(t, "the number of fixtures", len(paths), 6, nil)
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}, func(t *testing.T, e testdb.Engine) {
 		for _, path := range paths {
 			t.Run(filepath.Base(path), func(t *testing.T) {
 				ctx, db := t.Context(), e.Open(t)
 				u := load(t, db, path)
-				testdb.Exec(t, db, "CREATE TABLE keywright_schema_version (id SERIAL PRIMARY KEY, version_id BIGINT NOT NULL, is_applied BOOLEAN NOT NULL, tstamp TIMESTAMP NULL)",
-					"INSERT INTO keywright_schema_version (version_id, is_applied) VALUES (0, TRUE), (1, TRUE)")
 				must(t, migrations.Up(ctx, db))
 
 				// The first release recorded no window, so there the next generator has to have the same.
