@@ -51,7 +51,11 @@ func (c *checker) snowflakes(key storedKey) error {
 	}
 	if latest[0] > horizon {
 		// The generator may have a clock of its own.
-		if next, err := generator.Next(key.db.session.Statement.Context); err != nil || next < latest[0] {
+		next, err := generator.Next(key.db.session.Statement.Context)
+		if err != nil {
+			return errors.Join(errNoLease, err)
+		}
+		if next < latest[0] {
 			c.report("%s has keys so great that new ones would sort before them, where Last and paging by key never see them; "+
 				"give the generator the layout that they were made in%s, and Config.Nodes that their makers do not use",
 				key.db.name(key.table, key.column), likelyLayout(latest[0], now))

@@ -54,7 +54,7 @@ func TestEveryStatementIsRefusedOnUUIDsThatAreStoredAsText(t *testing.T) {
 		for _, keyType := range pick(a, []string{"CHAR(36)", "VARBINARY(36)"}, []string{"bytea"}, []string{"TEXT", "uuid", "BLOB", ""}) {
 			a.createNotes(keyType, uuid.UUID(oldID))
 			db, plugin := a.deploy(gormplugin.Config{})
-			_, rowsErr := db.Model(&binaryNote{}).Rows()
+			_, rowsErr := db.Model(&binaryNote{}).Rows() //nolint:rowserrcheck // there are none
 			for _, err := range []error{
 				db.First(&binaryNote{}, oldID).Error,
 				db.Save(&binaryNote{oldID, "new"}).Error,

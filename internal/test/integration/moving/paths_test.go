@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bwmarrin/snowflake"
+	"github.com/bwmarrin/snowflake" //nolint:depguard // the old release uses it
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
