@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
@@ -95,10 +96,10 @@ func TestMySQLCrashesTwiceAndFailsOver(t *testing.T) {
 // PostgreSQL it is then truncated too.
 func TestADumpIsLoadedWithoutARestart(t *testing.T) {
 	t.Parallel()
-	const fill = "INSERT INTO keywright_nodes SELECT * FROM dump"
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}, func(t *testing.T, e testdb.Engine) {
 		db := migrated(t, e.DSN(t))
-		db.SetMaxOpenConns(1)
+		// A renewal may write a row between two statements of a load.
+		fill := engine.Named(e.Name).InsertIfNew("keywright_nodes SELECT * FROM dump")
 		f := newFleet(t, db)
 		f.grow(t, 1)
 		// This is the manual's way to declare a change. Its fence takes a second. MySQL dates a
@@ -112,14 +113,7 @@ func TestADumpIsLoadedWithoutARestart(t *testing.T) {
 		testdb.Exec(t, db, "CREATE TABLE dump "+fmt.Sprintf(like, "keywright_nodes"), "INSERT INTO dump SELECT * FROM keywright_nodes")
 		for _, load := range append(loads, []string{"DROP TABLE keywright_nodes", "CREATE TABLE keywright_nodes " + fmt.Sprintf(like, "dump"), fill}) {
 			f.grow(t, 4)
-			// No renewal may come between the statements, or the rows would not load.
-			conn, err := db.Conn(t.Context())
-			must(t, err)
-			for _, statement := range load {
-				_, err := conn.ExecContext(t.Context(), statement)
-				must(t, err)
-			}
-			must(t, conn.Close())
+			testdb.Exec(t, db, load...)
 			f.grow(t, 4)
 		}
 	})
