@@ -12,9 +12,12 @@ import (
 
 func TestReleasedFilesNeverChange(t *testing.T) {
 	for name, want := range map[string]string{
-		"mysql/00001_create_tables.sql":    "4a3c22a8bed716a4f8dec76b865a8eafc12159d8cd5636a1f404005c03b62dd9",
-		"postgres/00001_create_tables.sql": "5ee957aa58813dc27f2e51796b4ced2a5e5d264b7b2261bfbe142c089bacd444",
-		"sqlite/00001_create_tables.sql":   "6763a8dbb4a64aff6b50cf51073af1832cd38ed2b5a820c7d419150dbb05581f",
+		"mysql/00001_create_tables.sql":       "4a3c22a8bed716a4f8dec76b865a8eafc12159d8cd5636a1f404005c03b62dd9",
+		"postgres/00001_create_tables.sql":    "5ee957aa58813dc27f2e51796b4ced2a5e5d264b7b2261bfbe142c089bacd444",
+		"sqlite/00001_create_tables.sql":      "6763a8dbb4a64aff6b50cf51073af1832cd38ed2b5a820c7d419150dbb05581f",
+		"mysql/00002_record_failovers.sql":    "6a487557b3cc51f7de5c9e81a8089893d1e1427ad49d99bffe6ad9de2591c739",
+		"postgres/00002_record_failovers.sql": "815c610d92aefa4195a83e8742b6226cee4971bc7e4e4a2b046e12b4e08fd745",
+		"sqlite/00002_record_failovers.sql":   "8b60acb544542ced57f543a6d7c86752b1dbf1a0626fcf01504548500bc69dca",
 	} {
 		text, err := files.ReadFile(name)
 		if got := fmt.Sprintf("%x", sha256.Sum256(text)); got != want || err != nil {
