@@ -54,9 +54,13 @@ func check(f *recipe.Family, p *recipe.Plan) {
 func checkCasts(f *recipe.Family, p *recipe.Plan) {
 	for _, m := range f.Members {
 		for _, c := range m.Changes {
+			name := quote(c.Column.Name)
+			wrong := fmt.Sprintf("CAST(CAST(%s AS INT) AS TEXT) <> CAST(%[1]s AS TEXT)", name)
+			if c.Type.Kind == schema.Text { // a column of integers may hold the key's text already
+				wrong = "typeof(" + name + ") IN ('real', 'blob')"
+			}
 			p.Scans = append(p.Scans, recipe.Scan{
-				Query: fmt.Sprintf("SELECT CAST(%s AS text) FROM %s WHERE CAST(CAST(%[1]s AS INT) AS TEXT) <> CAST(%[1]s AS TEXT) LIMIT 3",
-					quote(c.Column.Name), quote(m.Table.Name.Name)),
+				Query:   fmt.Sprintf("SELECT CAST(%s AS text) FROM %s WHERE %s LIMIT 3", name, quote(m.Table.Name.Name), wrong),
 				Problem: fmt.Sprintf("%s.%s has values that are not whole numbers", m.Table.Name, c.Column.Name),
 			})
 		}

@@ -45,7 +45,7 @@ func (r SQLiteRebuild) Columns(withGenerated bool) (columns, values string) {
 	return strings.Join(names, ", "), strings.Join(expressions, ", ")
 }
 
-// Copy returns the statements that put a filled copy in the table's place.
+// Copy returns the statements that put a filled copy in the table's place. The first renames the original.
 func (r SQLiteRebuild) Copy() []string {
 	table := quote(r.Table.Name.Name)
 	columns, values := r.Columns(false)
@@ -80,20 +80,47 @@ func (r SQLiteRebuild) Finish() []string {
 // one of the scans finds a row. The sqlite3 shell goes on after an error. So the
 // script rolls back unless every check has run and passed, and then has nothing to drop.
 func SQLiteScript(scans []string, rebuilds ...SQLiteRebuild) []string {
-	script := append(slices.Clone(SQLiteSettings), "CREATE TEMP TABLE _kw_passed (every_value_converts NOT NULL)", "BEGIN")
-	check := func(query string) {
-		script = append(script, "INSERT INTO _kw_passed SELECT 1 WHERE NOT EXISTS ("+query+")")
+	// The error of a failed check names one of these columns.
+	const (
+		noCascades, sameSchema, converts = "foreign_keys_are_off", "schema_is_as_printed", "every_value_converts"
+		restored, all                    = "indexes_and_triggers_are_back", "every_check_passes"
+	)
+	columns := strings.Join([]string{noCascades, sameSchema, converts, restored, all, ""}, " NOT NULL DEFAULT 1, ")
+	script := append(slices.Clone(SQLiteSettings), "CREATE TEMP TABLE _kw_passed ("+strings.TrimSuffix(columns, ", ")+")", "BEGIN")
+	checks := 0
+	check := func(name, condition string) {
+		script, checks = append(script, fmt.Sprintf("INSERT INTO _kw_passed (%s) SELECT nullif(%s, 0)", name, condition)), checks+1
+	}
+	rollBackUnlessPassed := func() {
+		script = append(script, fmt.Sprintf("INSERT OR ROLLBACK INTO _kw_passed (%s) SELECT nullif(count(*) = %d, 0) FROM _kw_passed", all, checks))
+		checks++
+	}
+	// Inside another transaction, such as a migration tool's, that setting cannot change.
+	check(noCascades, "(SELECT NOT foreign_keys FROM pragma_foreign_keys)")
+	for _, r := range rebuilds { // a column or an index that came later would be lost
+		check(sameSchema, fmt.Sprintf("(SELECT count(*) FROM pragma_table_xinfo(%s)) = %d AND %s", literal(r.Table.Name.Name), len(r.Table.Columns), r.hasItsObjects()))
 	}
 	for _, scan := range scans {
-		check(scan)
+		check(converts, "NOT EXISTS ("+scan+")")
+	}
+	// A full disk can end the transaction. With every rename before that, what follows finds no table to change.
+	for _, r := range rebuilds {
+		script = append(script, r.Copy()[0])
 	}
 	for _, r := range rebuilds {
-		script = append(script, r.Copy()...)
-		check(r.Differs())
+		script = append(script, r.Copy()[1:]...)
+		check(converts, "NOT EXISTS ("+r.Differs()+")")
 	}
-	script = append(script, fmt.Sprintf("INSERT OR ROLLBACK INTO _kw_passed SELECT nullif(count(*) = %d, 0) FROM _kw_passed", len(scans)+len(rebuilds)))
+	rollBackUnlessPassed()
 	for _, r := range rebuilds {
 		script = append(script, r.Finish()...)
+		check(restored, r.hasItsObjects())
 	}
+	rollBackUnlessPassed()
 	return append(script, "COMMIT", "DROP TABLE _kw_passed", "PRAGMA legacy_alter_table = OFF", "PRAGMA foreign_keys = ON")
+}
+
+// hasItsObjects is true while the table has as many indexes and triggers as when it was read.
+func (r SQLiteRebuild) hasItsObjects() string {
+	return fmt.Sprintf("(SELECT count(sql) FROM sqlite_master WHERE tbl_name = %s COLLATE NOCASE) = %d", literal(r.Table.Name.Name), len(r.Table.Definition))
 }
