@@ -19,9 +19,13 @@ type Table struct {
 	ReferencedBy []*ForeignKey
 	// Dependants are the views, triggers and other objects that use this table.
 	Dependants []Dependant
+	// Checks has the conditions of the CHECK constraints.
+	Checks []string
+	// Pinned says why the server lets no column change its type, as in "is system-versioned". It is usually empty.
+	Pinned string
 	// Partitions is the number of partitions that hold rows, or 0 for a plain table.
 	Partitions int
-	// PartitionKey lists the columns that PostgreSQL partitions the table by, at any level.
+	// PartitionKey lists the columns that the table is partitioned by, at any level.
 	PartitionKey []string
 	// Inherits lists the parents under PostgreSQL's table inheritance.
 	Inherits []Name
@@ -115,6 +119,8 @@ type IndexPart struct {
 	// Prefix is the number of leading characters or bytes indexed, or 0 for all.
 	Prefix     int
 	Descending bool
+	// Tailored says that PostgreSQL was given an operator class or a collation for it.
+	Tailored bool
 }
 
 // Columns returns the names of the index's columns, or nil if any part is an expression.

@@ -14,7 +14,7 @@ import (
 // the obstacles that the schema does not show.
 func (m Maker) convert(key schema.TableColumn, to schema.Target, others ...schema.TableColumn) Remedy {
 	isPrimary := slices.Equal(m.Links.KeyToConvert(key.Table, to), []schema.TableColumn{key})
-	if p := m.plan(key, to, false, others); isPrimary && p.Online() {
+	if p := m.plan(key, to, false, others); isPrimary && p.Online() && p.Doubt() == "" {
 		note := "The command prints a plan, and with --execute converts while the application runs."
 		if m.sqlite() {
 			note = "The command prints a plan, and with --execute rebuilds the tables while writers wait."
@@ -24,6 +24,8 @@ func (m Maker) convert(key schema.TableColumn, to schema.Target, others ...schem
 	switch p := m.plan(key, to, true, others); {
 	case len(p.Obstacles) > 0:
 		return none("%s", p.Obstacles[0])
+	case p.Doubt() != "":
+		return none("%s", p.Doubt())
 	case len(p.Types) == 0 && m.sqlite():
 		return none("a conversion on SQLite changes a reference only between text and numbers")
 	case len(p.Types) == 0:

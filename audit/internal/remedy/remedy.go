@@ -68,8 +68,15 @@ func (m Maker) orBench(r Remedy, t *schema.Table) Remedy {
 	return r
 }
 
+// alter returns an ALTER TABLE. In its usual mode MySQL would refuse that for a table
+// with a default of a zero date, so such a table gets another mode meanwhile.
 func (m Maker) alter(t *schema.Table, clauses ...string) string {
-	return "ALTER TABLE " + m.Engine.QuoteName(t.Name) + " " + strings.Join(clauses, ", ")
+	statement := "ALTER TABLE " + m.Engine.QuoteName(t.Name) + " " + strings.Join(clauses, ", ")
+	zeroDate := func(c *schema.Column) bool { return c.Type.Kind == schema.Time && strings.Contains(c.Default, "-00") }
+	if m.postgres() || m.sqlite() || !slices.ContainsFunc(t.Columns, zeroDate) {
+		return statement
+	}
+	return "SET @keywright_mode = @@sql_mode, sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO';\n" + statement + ";\nSET sql_mode = @keywright_mode"
 }
 
 func (m Maker) name(c schema.TableColumn) string { return m.Engine.Quote(c.Name) }

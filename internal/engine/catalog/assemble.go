@@ -55,6 +55,7 @@ func (r *reader) addTables(tables []engine.Row, hasColumns func(schema.Name) boo
 			ColumnsIgnoreCase: r.dialect.columnsIgnoreCase,
 			Partitions:        int(row.Number("partitions")),
 			Storage:           row.Text("storage"),
+			Pinned:            row.Text("pinned"),
 			RowSecurity:       row.Flag("row_security"),
 		}
 		switch {
@@ -154,6 +155,7 @@ func (r *reader) addIndexes(rows []engine.Row) {
 			Expression: row.Text("expression"),
 			Prefix:     int(row.Number("prefix")),
 			Descending: row.Flag("is_descending"),
+			Tailored:   row.Flag("is_tailored"),
 		})
 	})
 }
@@ -193,6 +195,10 @@ func (r *reader) addForeignKeys(rows []engine.Row) {
 			}
 		}
 	}
+}
+
+func (r *reader) addChecks(rows []engine.Row) {
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) { t.Checks = append(t.Checks, row.Text("clause")) })
 }
 
 // addDependants takes rows with kind, dependant_schema, dependant_name and column_name.

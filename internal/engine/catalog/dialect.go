@@ -22,7 +22,7 @@ type dialect struct {
 	// none is named), path_position (from 1), tables_ignore_case.
 	schemas string
 	// tables has a row for each table and view: is_view, is_partition,
-	// partitions, storage, row_security.
+	// partitions, storage, row_security, pinned.
 	tables string
 	// columns has a row for each column, in order: column_name, type_sql,
 	// domain_schema, domain_name, domain_rules, charset, collation_name, ignores_case,
@@ -31,7 +31,7 @@ type dialect struct {
 	columns string
 	// indexes has a row for each part of each index, in order: index_name,
 	// is_primary, is_unique, is_clustered, method, predicate, is_invalid, is_special,
-	// column_name, expression, prefix, is_descending, is_included.
+	// column_name, expression, prefix, is_descending, is_tailored, is_included.
 	indexes string
 	// foreignKeys has a row for each pair of columns, in order: key_id (unique
 	// within the table), key_name, column_name, parent_schema, parent_name,

@@ -30,16 +30,21 @@ const mariadbSequences = `
 	SELECT table_schema AS sequence_schema, table_name AS sequence_name
 	FROM information_schema.tables WHERE table_type = 'SEQUENCE' AND {table_schema, table_name}`
 
-// mariadbDetails also reads the sequences. Each is a table of one row.
+const mariadbChecks = `
+	SELECT constraint_schema AS table_schema, table_name AS table_name, check_clause AS clause
+	FROM information_schema.check_constraints WHERE {constraint_schema, table_name}`
+
+// mariadbDetails also reads the checks and the sequences. A sequence is a table of one row.
 func mariadbDetails(ctx context.Context, r *reader) error {
 	if err := mysqlDetails(ctx, r); err != nil {
 		return err
 	}
-	rows, err := r.query(ctx, mariadbSequences)
+	rows, err := r.queryAll(ctx, mariadbChecks, mariadbSequences)
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
+	r.addChecks(rows[0])
+	for _, row := range rows[1] {
 		r.counter(schema.Sequence, row.Name("sequence"))
 	}
 	var lookups []lookup

@@ -23,7 +23,8 @@ var mysqlDialect = dialect{
 		) AS s`,
 
 	tables: `
-		SELECT table_schema AS table_schema, table_name AS table_name, table_type LIKE '%VIEW' AS is_view, engine AS storage
+		SELECT table_schema AS table_schema, table_name AS table_name, table_type LIKE '%VIEW' AS is_view, engine AS storage,
+			IF(table_type = 'SYSTEM VERSIONED', 'is system-versioned', '') AS pinned
 		FROM information_schema.tables WHERE table_type <> 'SEQUENCE' AND {table_schema, table_name}`,
 
 	columns: `
@@ -81,7 +82,7 @@ var mysqlDialect = dialect{
 		"enum":       {Kind: schema.Enum},
 	},
 	column:  mysqlColumn,
-	details: mysqlDetails,
+	details: mysqlOwnDetails,
 	sizes:   mysqlSizes,
 	// By default MySQL answers with sizes and counters that are up to a day old.
 	freshSizes: []engine.Setting{engine.MySQLSetting("information_schema_stats_expiry", "0")},
@@ -129,7 +130,7 @@ const (
 			update_rule AS on_update, delete_rule AS on_delete
 		FROM information_schema.referential_constraints WHERE {constraint_schema, table_name}`
 	mysqlPartitions = `
-		SELECT table_schema AS table_schema, table_name AS table_name
+		SELECT table_schema AS table_schema, table_name AS table_name, CONCAT_WS(',', partition_expression, subpartition_expression) AS expression
 		FROM information_schema.partitions WHERE partition_name IS NOT NULL AND {table_schema, table_name}`
 	mysqlTriggers = `
 		SELECT event_object_schema AS table_schema, event_object_table AS table_name, 'trigger' AS kind,
@@ -147,6 +148,23 @@ func unquoteMySQL(match []string) schema.Name {
 	return schema.Name{Schema: strings.ReplaceAll(match[1], "``", "`"), Name: strings.ReplaceAll(match[2], "``", "`")}
 }
 
+// mysqlChecks is MySQL's alone, which joins its catalog's tables by their indexes.
+const mysqlChecks = `
+	SELECT table_schema AS table_schema, table_name AS table_name, check_clause AS clause
+	FROM information_schema.table_constraints JOIN information_schema.check_constraints USING (constraint_schema, constraint_name)
+	WHERE constraint_type = 'CHECK' AND {table_schema, table_name}`
+
+// mysqlOwnDetails also reads the checks, which came with MySQL 8.0.16.
+func mysqlOwnDetails(ctx context.Context, r *reader) error {
+	const unknownTable = "1109"
+	rows, err := r.query(ctx, mysqlChecks)
+	if err != nil && engine.Code(err) != unknownTable {
+		return err
+	}
+	r.eachTable(rows, func(t *schema.Table, row engine.Row) { t.Checks = append(t.Checks, mysqlUnescape(row.Text("clause"))) })
+	return mysqlDetails(ctx, r)
+}
+
 func mysqlDetails(ctx context.Context, r *reader) error {
 	rows, err := r.queryAll(ctx, mysqlRules, mysqlPartitions, mysqlTriggers, mysqlViews, "SHOW GRANTS")
 	if err != nil {
@@ -161,7 +179,13 @@ func mysqlDetails(ctx context.Context, r *reader) error {
 			}
 		}
 	})
-	r.eachTable(partitions, func(t *schema.Table, _ engine.Row) { t.Partitions++ })
+	r.eachTable(partitions, func(t *schema.Table, row engine.Row) {
+		if t.Partitions++; t.Partitions == 1 {
+			for _, match := range qualifiedName.FindAllStringSubmatch(row.Text("expression"), -1) {
+				t.PartitionKey = append(t.PartitionKey, unquoteMySQL(match).Schema) // the first part of the name
+			}
+		}
+	})
 	r.addDependants(triggers)
 	for _, view := range views {
 		for _, match := range qualifiedName.FindAllStringSubmatch(view.Text("definition"), -1) {

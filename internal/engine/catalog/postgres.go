@@ -71,7 +71,8 @@ var postgresDialect = dialect{
 			indisprimary AS is_primary, indisunique AS is_unique, amname AS method, NOT indisvalid AS is_invalid, indisexclusion OR NOT indimmediate AS is_special,
 			pg_get_expr(indpred, indrelid) AS predicate, attname AS column_name,
 			CASE WHEN indkey[part] = 0 THEN pg_get_indexdef(indexrelid, part + 1, false) END AS expression,
-			indoption[part] & 1 = 1 AS is_descending, part >= indnkeyatts AS is_included
+			indoption[part] & 1 = 1 AS is_descending, part >= indnkeyatts AS is_included,
+			indclass[part] IN (SELECT oid FROM pg_opclass WHERE NOT opcdefault) OR indcollation[part] <> attcollation AS is_tailored
 		FROM pg_index JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 		JOIN pg_class i ON i.oid = indexrelid JOIN pg_am am ON am.oid = i.relam
 		CROSS JOIN generate_series(0, indnatts - 1) AS part
@@ -194,6 +195,23 @@ const postgresPartitionKeys = `
 	JOIN pg_class c ON c.oid = pg_partition_root(partrelid) JOIN pg_namespace n ON n.oid = relnamespace
 	WHERE {nspname, relname} ORDER BY column_name`
 
+// Given a table, pg_get_expr waits for its lock. So the checks of a table that is locked exclusively are left out.
+const postgresChecks = `
+	SELECT nspname AS table_schema, relname AS table_name, pg_get_expr(conbin, conrelid) AS clause
+	FROM pg_constraint JOIN pg_class c ON c.oid = COALESCE(pg_partition_root(conrelid), conrelid) JOIN pg_namespace n ON n.oid = relnamespace
+	WHERE contype = 'c' AND conislocal AND {nspname, relname}
+		AND conrelid NOT IN (SELECT relation FROM pg_locks WHERE locktype = 'relation' AND mode = 'AccessExclusiveLock')
+	ORDER BY conname`
+
+const postgresPinned = `
+	SELECT nspname AS table_schema, relname AS table_name, 'takes its columns from the type ' || reloftype::regtype AS pinned
+	FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE reloftype <> 0 AND {nspname, relname}
+	UNION ALL SELECT nspname, c.relname, format('has whole rows stored in %s.%I', attrelid::regclass, attname)
+	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_type t ON t.oid = c.reltype
+	JOIN pg_depend ON refclassid = t.tableoid AND refobjid IN (t.oid, typarray) AND classid = c.tableoid
+	JOIN pg_class holder ON holder.oid = objid AND holder.relkind IN ('r', 'p', 'm')
+	JOIN pg_attribute ON attrelid = objid AND attnum = objsubid WHERE {nspname, c.relname}`
+
 const postgresParents = `
 	SELECT n.nspname AS table_schema, c.relname AS table_name, pn.nspname AS parent_schema, p.relname AS parent_name
 	FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -214,12 +232,14 @@ const postgresSequences = `
 	LEFT JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid`
 
 func postgresDetails(ctx context.Context, r *reader) error {
-	rows, err := r.queryAll(ctx, postgresDependants, postgresPartitionKeys, postgresParents, postgresSequences)
+	rows, err := r.queryAll(ctx, postgresDependants, postgresPartitionKeys, postgresParents, postgresSequences, postgresChecks, postgresPinned)
 	if err != nil {
 		return err
 	}
-	dependants, partitionKeys, parents, sequences := rows[0], rows[1], rows[2], rows[3]
+	dependants, partitionKeys, parents, sequences, checks, pinned := rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
 
+	r.addChecks(checks)
+	r.eachTable(pinned, func(t *schema.Table, row engine.Row) { t.Pinned = row.Text("pinned") })
 	r.addDependants(dependants)
 	r.eachTable(partitionKeys, func(t *schema.Table, row engine.Row) {
 		t.PartitionKey = append(t.PartitionKey, row.Text("column_name"))

@@ -13,7 +13,7 @@ import (
 // only in the text of CREATE statements. SQLite has accepted that text, so it
 // is enough to split it into tokens and to match its parentheses.
 
-// readCreateTable adds the collations, the expressions and AUTOINCREMENT to a table's columns.
+// readCreateTable adds the collations, the expressions and AUTOINCREMENT to a table's columns, and reads its checks.
 func readCreateTable(table *schema.Table, statement string) {
 	items := ddl.SQLiteItems(sqltext.SQLite.Outline(statement))
 	for i, item := range items[:min(len(items), len(table.Columns))] { // the constraints follow the columns
@@ -25,6 +25,13 @@ func readCreateTable(table *schema.Table, statement string) {
 				c.Type.IgnoresCase = c.Type.Collation == "NOCASE"
 			case before.Is("AS") && t.IsGroup():
 				c.Expression = t.Inside()
+			}
+		}
+	}
+	for _, item := range items {
+		for j := 1; j < len(item); j++ {
+			if item[j-1].Is("CHECK") && item[j].IsGroup() {
+				table.Checks = append(table.Checks, item[j].Inside())
 			}
 		}
 	}

@@ -2,12 +2,12 @@ package retype
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/ddl"
-	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -38,14 +38,18 @@ func (p *Plan) copies(c schema.TableColumn) bool {
 func (p *Plan) obstacle(c schema.TableColumn) string {
 	name, next := c.FullName(), p.Types[c.Column]
 	newKind := next.Kind != c.Type.Kind
-	switch user := p.textUser(c); {
+	switch user := p.user(c, p.names); {
 	case c.Generated:
 		return name + " is a generated column: make it a plain one first"
+	case c.Table.Pinned != "" && (!p.DropsCounter || p.Engine != engine.Postgres):
+		return fmt.Sprintf("%s %s, so the server lets none of its columns change", c.Table.Name, c.Table.Pinned)
 	case p.DropsCounter:
-	case newKind && !p.defaultConverts(c):
+	case newKind && !p.defaultConverts(c) || !fits(c.Default, next):
 		return fmt.Sprintf("the default of %s does not suit the type %s: drop it first", name, next.SQL)
 	case p.Engine == engine.Postgres:
 		return p.postgresObstacle(c)
+	case newKind && slices.Contains(c.Table.PartitionKey, c.Name):
+		return fmt.Sprintf("%s is partitioned by %s, whose values would change", c.Table.Name, c.Name)
 	case newKind && user != "" && p.Engine != engine.SQLite:
 		return fmt.Sprintf("%s is used as %s by %s: drop that first", name, c.Type.Kind, user)
 	}
@@ -87,43 +91,14 @@ func (p *Plan) defaultConverts(c schema.TableColumn) bool {
 	return ddl.ConvertDefault(value, to) != ""
 }
 
-// names reports whether an expression uses a column.
-func (p *Plan) names(expression string, c schema.TableColumn) bool {
-	dialect := sqltext.MySQL
-	if p.Engine == engine.Postgres {
-		dialect = sqltext.Postgres
+// fits reports whether a type has room for a default that is a whole number. Any other default passes.
+func fits(value string, to schema.Type) bool {
+	digits := strings.Trim(value, "'")
+	number, whole := new(big.Int).SetString(digits, 10)
+	if least, greatest, bounded := to.Range(); whole && bounded {
+		return least.Cmp(number) <= 0 && number.Cmp(greatest) <= 0
 	}
-	for t := range dialect.Code(expression) {
-		if (t.Kind == sqltext.Word || t.Kind == sqltext.QuotedName) && c.Table.Column(t.Name()) == c.Column {
-			return true
-		}
-	}
-	return false
-}
-
-// computedFrom returns a generated column whose expression uses c, or nil.
-func (p *Plan) computedFrom(c schema.TableColumn) *schema.Column {
-	for _, other := range c.Table.Columns {
-		if p.names(other.Expression, c) {
-			return other
-		}
-	}
-	return nil
-}
-
-// textUser names an expression or an index whose meaning depends on the kind of a column's type.
-func (p *Plan) textUser(c schema.TableColumn) string {
-	if generated := p.computedFrom(c); generated != nil {
-		return "the generated column " + generated.Name
-	}
-	for _, index := range c.Table.Indexes {
-		for _, part := range index.Parts {
-			if p.names(part.Expression, c) || part.Column == c.Name && (part.Prefix > 0 || index.Method == "fulltext") {
-				return "the index " + index.Name
-			}
-		}
-	}
-	return ""
+	return !whole || to.Kind != schema.Text || to.Length == 0 || int64(len(digits)) <= to.Length
 }
 
 func (p *Plan) postgresObstacle(c schema.TableColumn) string {

@@ -40,6 +40,9 @@ func TestPlan(t *testing.T) {
 		{"never a rowid", engine.SQLite, int64Type, short, schema.ToMatch, nil, "script INT"},
 		{"a date", engine.MySQL, int32Type, date, schema.ToMatch, nil, "no sure way"},
 		{"a default", engine.MySQL, int32Type, short, schema.ToMatch, func(t *schema.Table) { t.Columns[0].Default = "''" }, "does not suit"},
+		{"a default below the key's range", engine.MySQL, uint32Type, int32Type, schema.ToMatch, func(t *schema.Table) { t.Columns[0].Default = "-1" }, "script bigint"},
+		{"a default that is too long", engine.MySQL, short, int64Type, schema.ToMatch, func(t *schema.Table) { t.Columns[0].Default = "1234567890" }, "does not suit"},
+		{"a check", engine.MySQL, long, long, schema.ToBinary, func(t *schema.Table) { t.Checks = []string{"length(`id`) = 36"} }, "the check"},
 		{"a partition key", engine.Postgres, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) { t.PartitionKey = []string{"id"} }, "partition key"},
 		{"a materialized view", engine.Postgres, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) {
 			t.Dependants = []schema.Dependant{{Kind: schema.MaterializedView, Columns: []string{"id"}}}
@@ -68,6 +71,21 @@ func TestPlan(t *testing.T) {
 		}
 		if got += strings.Join(types, ", "); len(p.Obstacles) == 0 && got != c.want || len(p.Obstacles) > 0 && !strings.Contains(p.Obstacles[0], c.want) {
 			t.Errorf("%s: got %q with the obstacles %q, want %q", c.name, got, p.Obstacles, c.want)
+		}
+	}
+}
+
+func TestDoubt(t *testing.T) {
+	for check, doubtful := range map[string]bool{
+		"(length(id) = 36)": true, "(id <> ''::text)": true,
+		"(length((id)::text) = 36)": false, "(id IS NOT NULL)": false, "(name <> 'id'::text)": false,
+	} {
+		table := &schema.Table{Columns: []*schema.Column{{Name: "id", Type: long}}, Checks: []string{check}}
+		db := &schema.Database{Tables: []*schema.Table{table}}
+		key := []schema.TableColumn{{Table: table, Column: table.Columns[0]}}
+		p := Request{Engine: engine.Postgres, Database: db, Graph: schema.References(db), To: schema.ToBinary, Key: key, Script: true}.Plan()
+		if doubt := p.Doubt(); doubt != "" != doubtful || len(p.Obstacles) > 0 {
+			t.Errorf("%s: got the doubt %q and the obstacles %q", check, doubt, p.Obstacles)
 		}
 	}
 }

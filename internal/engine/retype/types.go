@@ -2,6 +2,8 @@ package retype
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
@@ -9,35 +11,47 @@ import (
 
 // newType returns the type that a column is to have, which may be its own. If
 // it can have none, the refusal is a clause that says why.
-func (r Request) newType(c schema.TableColumn) (next schema.Type, refusal string) {
-	old, types := c.Type, r.Engine.Keys
+func (p *Plan) newType(c schema.TableColumn) (next schema.Type, refusal string) {
+	old, types := c.Type, p.Engine.Keys
 	switch {
-	case r.To == schema.ToMatch:
-		return r.match(old, r.Key[0].Type)
-	case r.To.Keeps(old):
+	case p.To == schema.ToMatch:
+		return p.match(old, p.keyType(old))
+	case p.To.Keeps(old):
 		return old, ""
-	case r.To == schema.ToBinary && !r.To.Changes(old):
+	case p.To == schema.ToBinary && !p.To.Changes(old):
 		return old, "--to binary converts UUIDs that are stored as text"
-	case r.To == schema.ToBinary && types.NativeUUID:
+	case p.To == schema.ToBinary && types.NativeUUID:
 		return schema.Type{SQL: types.UUID, Kind: schema.UUID, Bytes: 16}, ""
-	case r.To == schema.ToBinary:
+	case p.To == schema.ToBinary:
 		return schema.Type{SQL: types.UUID, Kind: schema.Binary, Length: 16}, ""
-	case r.Script && isWhole(old) && old.Precision > 18:
+	case p.Script && isWhole(old) && old.Precision > 18:
 		return old, "" // it holds every bigint
-	case !r.To.Changes(old) && (!r.Script || !isWhole(old)):
-		return old, fmt.Sprintf("--to %s converts integers", r.To)
+	case !p.To.Changes(old) && (!p.Script || !isWhole(old)):
+		return old, fmt.Sprintf("--to %s converts integers", p.To)
 	case old.Unsigned:
 		return schema.Type{SQL: types.Integer + " unsigned", Kind: schema.Integer, Bytes: 8, Unsigned: true}, ""
 	}
 	return schema.Type{SQL: types.Integer, Kind: schema.Integer, Bytes: 8}, ""
 }
 
+// keyType returns the type that a reference is to match. A negative default, such as -1 for
+// "none", does not fit an unsigned key's type. A bigint holds both that and the keys.
+func (p *Plan) keyType(reference schema.Type) schema.Type {
+	key := p.Key[0].Type
+	negative := func(c schema.TableColumn) bool { return strings.HasPrefix(strings.TrimPrefix(c.Default, "'"), "-") }
+	if key.Kind == schema.Integer && key.Unsigned && key.Bytes < 8 &&
+		reference.Kind == schema.Integer && !reference.Unsigned && reference.Bytes <= key.Bytes && slices.ContainsFunc(p.Linked, negative) {
+		return schema.Type{SQL: p.Engine.Keys.Integer, Kind: schema.Integer, Bytes: 8}
+	}
+	return key
+}
+
 // match returns the type that a column needs to hold the key's values and to join
 // with them. A column that is longer than it need be keeps its length.
-func (r Request) match(old, key schema.Type) (next schema.Type, refusal string) {
+func (p *Plan) match(old, key schema.Type) (next schema.Type, refusal string) {
 	key.Domain, key.DomainRules = schema.Name{}, false
 	switch {
-	case r.Engine == engine.SQLite:
+	case p.Engine == engine.SQLite:
 		return matchOnSQLite(old, key)
 	case old.Kind != key.Kind && !convertible(old, key):
 		return old, "there is no sure way to turn each such value into " + key.SQL
@@ -53,7 +67,7 @@ func (r Request) match(old, key schema.Type) (next schema.Type, refusal string) 
 		}
 	case old.Kind == schema.Text || old.Kind == schema.Binary:
 		longEnough := old.Length == 0 || key.Length != 0 && old.Length >= key.Length
-		if !longEnough || r.Engine == engine.Postgres && old.Padded != key.Padded {
+		if !longEnough || p.Engine == engine.Postgres && old.Padded != key.Padded {
 			return key, ""
 		}
 		if old.Collation != key.Collation {

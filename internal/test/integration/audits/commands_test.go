@@ -23,6 +23,10 @@ var traits = map[string][]string{
 		"ALTER TABLE {t} ALTER {c} SET DEFAULT '0'",
 		"CREATE INDEX {t}_prefix ON {t} ({c}(5))",
 		"ALTER TABLE {p} ADD FOREIGN KEY (n) REFERENCES {t} (n)",
+		"ALTER TABLE {t} ADD CHECK (LENGTH({c}) > 3)",
+		"ALTER TABLE {t} ADD copied VARCHAR(50) DEFAULT (CONCAT({c}, ''))",
+		"ALTER TABLE {t} PARTITION BY KEY ({c}) PARTITIONS 2",
+		"ALTER TABLE {t} ADD SYSTEM VERSIONING",
 	},
 	"postgres": {
 		"CREATE VIEW {t}_view AS SELECT {c} FROM {t};\nCREATE VIEW {t}_upper AS TABLE {t}_view",
@@ -36,11 +40,17 @@ var traits = map[string][]string{
 		"CREATE PUBLICATION {t}_out FOR TABLE {t}",
 		"ALTER TABLE {t} ALTER {c} SET DEFAULT '0'",
 		"ALTER TABLE {t} ADD UNIQUE ({c}, n) DEFERRABLE",
+		"ALTER TABLE {t} ALTER {c} TYPE text;\nALTER TABLE {t} ADD CHECK (length({c}) > 3)",
+		"ALTER TABLE {t} ADD CHECK (length({c}::text) > 3)",
+		"CREATE INDEX ON {t} ({c} varchar_pattern_ops)",
+		`CREATE INDEX ON {t} ({c} COLLATE "C")`,
+		"CREATE TABLE {t}_history (n int PRIMARY KEY, whole {t})",
 	},
 	"sqlite": {
 		"CREATE VIEW {t}_view AS SELECT {c} FROM {t}",
 		"CREATE TRIGGER {t}_trigger AFTER UPDATE ON {t} BEGIN SELECT 1; END",
 		"CREATE INDEX {t}_index ON {t} ({c}) WHERE n > 0",
+		"ALTER TABLE {t} ADD checked INT CHECK (length({c}) <> 16)",
 	},
 }
 
@@ -108,4 +118,14 @@ func TestConvertAcceptsWhateverTheAuditPrints(t *testing.T) {
 			t.Error("the audit printed no command")
 		}
 	})
+}
+
+func TestARemedyRunsOnATableWithZeroDates(t *testing.T) {
+	t.Parallel()
+	db := testdb.Connect(t, testdb.MySQL.DSN(t))
+	exec(t, db, "SET sql_mode = '';\nCREATE TABLE checks (at timestamp NOT NULL DEFAULT '0000-00-00 00:00:00');\nINSERT INTO checks VALUES ();\nSET sql_mode = DEFAULT")
+	for _, f := range run(t, db, audit.Config{}).Findings {
+		exec(t, db, f.Remedy)
+	}
+	exec(t, db, "SELECT id FROM checks")
 }

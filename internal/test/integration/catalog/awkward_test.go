@@ -126,7 +126,7 @@ func checkSizes(d *database, s *schema.Database) {
 	equal(d, "rows", order.Rows, schema.Estimated(2))
 
 	equal(d, "partitions", parted.Partitions, pick(d, 3, 3, 0))
-	equal(d, "partition key", parted.PartitionKey, pick(d, nil, []string{"id"}, nil))
+	equal(d, "partition key", parted.PartitionKey, pick(d, []string{"id"}, []string{"id"}, nil))
 	equal(d, "rows of all partitions", parted.Rows, schema.Estimated(4))
 	equal(d, "indexes", len(parted.Indexes), 2)
 	var apart int64
