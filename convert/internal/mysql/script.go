@@ -9,7 +9,6 @@ import (
 	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -33,8 +32,8 @@ func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe
 		sql = append(sql, "USE "+quote(r.used))
 	}
 	// Strict mode refuses a value that does not fit. The server's usual mode would also refuse a table with zero dates.
-	sql = append(sql, "SET NAMES utf8mb4", "SET @keywright_mode = @@sql_mode, @keywright_checks = @@foreign_key_checks",
-		"SET sql_mode = '"+server.SQLMode+",STRICT_ALL_TABLES', foreign_key_checks = "+map[bool]string{false: "1", true: "0"}[f.DropsCounter])
+	sql = append(sql, "SET NAMES utf8mb4", "SET @keywright_mode = @@sql_mode, @keywright_checks = @@foreign_key_checks, @keywright_safe = @@sql_safe_updates",
+		"SET sql_mode = '"+server.SQLMode+",STRICT_ALL_TABLES', sql_safe_updates = 0, foreign_key_checks = "+map[bool]string{false: "1", true: "0"}[f.DropsCounter]+f.restrictKeys("OFF"))
 	for _, t := range f.tables {
 		sql = append(sql, t.guards()...)
 	}
@@ -48,23 +47,17 @@ func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe
 			sql = append(sql, alter(t.name, defaults...))
 		}
 	}
-	p.Warn("The script copies the tables, and blocks writes while it does. Run it as a file, so that it stops at the first error.")
+	p.Warn("The script copies the tables. Stop writes until it ends, since they could get between its statements.")
+	p.Warn("Run it as a file, so that it stops at the first error.")
 	if len(adds) > 0 {
 		sql = append(append(sql, "SET foreign_key_checks = 0"), adds...) // the rows satisfied them before
-		p.Warn("Stop writes for the whole script, since it drops foreign keys and adds them again.")
 	}
-	return append(sql, "SET sql_mode = @keywright_mode, foreign_key_checks = @keywright_checks"), nil
+	return append(sql, "SET sql_mode = @keywright_mode, foreign_key_checks = @keywright_checks, sql_safe_updates = @keywright_safe"+f.restrictKeys("DEFAULT")), nil
 }
 
 // checkAlterable adds the obstacles that only a script has.
 func (f *family) checkAlterable(t *member, p *recipe.Plan) {
-	if slices.Contains(sqltext.MySQL.Fields(t.definition.Options), "VERSIONING") {
-		p.Refuse("%s is system-versioned, so a change of type would alter its history", t.Table.Name)
-	}
 	for _, c := range t.Changes {
-		if c.NewKind() && strings.Contains(t.definition.Options, quote(c.Column.Name)) {
-			p.Refuse("%s is partitioned by %s, whose values would change", t.Table.Name, c.Column.Name)
-		}
 		if t.toBytes(c.Column) && slices.ContainsFunc(f.Database.Gaps, func(g schema.Gap) bool { return g.Subject == schema.Dependants }) {
 			p.Refuse("this account cannot see whether rewriting the rows of %s would fire a trigger: it needs TRIGGER and SHOW VIEW", t.Table.Name)
 		}
@@ -78,16 +71,15 @@ func (t *member) guards() []string {
 		scans = append(scans, scan.Query)
 	}
 	for _, c := range t.Changes {
-		from := "SELECT 1 FROM " + quote(t.name) + " WHERE " + quote(c.Column.Name)
-		switch old := c.Column.Type; {
-		case !c.Type.IsNumber():
-		case old.Kind == schema.Text:
-			scans = append(scans, from+" NOT REGEXP '^-?[0-9]+$' LIMIT 1")
-			fallthrough
-		case c.NewKind() || old.Unsigned != c.Type.Unsigned:
-			if least, greatest, bounded := c.Type.Range(); bounded {
-				scans = append(scans, fmt.Sprintf("SELECT 1 FROM %s WHERE CAST(%s AS DECIMAL(65)) NOT BETWEEN %d AND %d LIMIT 1", quote(t.name), quote(c.Column.Name), least, greatest))
-			}
+		for _, condition := range misfits(c) {
+			scans = append(scans, "SELECT 1 FROM "+quote(t.name)+" WHERE "+condition+" LIMIT 1")
+		}
+	}
+	for _, index := range t.Table.Indexes {
+		names := mapTo(index.Columns(), quote)
+		if values := mapTo(index.Columns(), t.compared); index.Unique && !slices.Equal(values, names) {
+			scans = append(scans, fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NOT NULL GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1",
+				quote(t.name), strings.Join(names, " IS NOT NULL AND "), strings.Join(values, ", ")))
 		}
 	}
 	var sql []string
@@ -96,6 +88,39 @@ func (t *member) guards() []string {
 			"  SELECT COUNT(*) AS bad FROM ("+scan+") AS found", "DROP TEMPORARY TABLE _kw_guard")
 	}
 	return sql
+}
+
+// misfits returns conditions that are true of a value that the new type would reject or alter.
+func misfits(c recipe.Change) (conditions []string) {
+	name, old, next := quote(c.Column.Name), c.Column.Type, c.Type
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			conditions = append(conditions, fmt.Sprintf(format, args...))
+		}
+	}
+	least, greatest, bounded := next.Range()
+	add(bounded && old.Kind == schema.Text, "%s NOT REGEXP '^-?[0-9]+$'", name)
+	add(bounded && (c.NewKind() || old.Unsigned != next.Unsigned), "CAST(%s AS DECIMAL(65)) NOT BETWEEN %d AND %d", name, least, greatest)
+	add(next.Kind == schema.Text && c.NewKind(), "CHAR_LENGTH(%s) > %d", name, next.Length)
+	add(next.Kind == schema.Text && !c.NewKind() && old.Charset != next.Charset,
+		"HEX(CONVERT(CONVERT(%s USING %s) USING %s)) <> HEX(%[1]s)", name, next.Charset, old.Charset)
+	add(next.Kind == schema.Binary && !c.NewKind() && next.Padded, "LENGTH(%s) <> %d", name, next.Length)
+	add(next.Kind == schema.UUID && c.NewKind(), "%s IS NOT NULL AND CAST(%[1]s AS UUID) IS NULL", name) // MariaDB's own type
+	return conditions
+}
+
+// compared returns a column as an index will compare it, where texts that differ now may become equal.
+func (t *member) compared(column string) string {
+	switch c := t.Change(column); {
+	case c == nil || c.Column.Type.Kind != schema.Text:
+	case c.Type.IsNumber():
+		return "CAST(" + quote(column) + " AS DECIMAL(65))"
+	case c.Type.Kind == schema.UUID:
+		return "CAST(" + quote(column) + " AS UUID)"
+	case c.Type.Kind == schema.Text && c.Type.Collation != c.Column.Type.Collation:
+		return "CONVERT(" + quote(column) + " USING " + c.Type.Charset + ") COLLATE " + c.Type.Collation
+	}
+	return quote(column)
 }
 
 // dropAndAddKeys returns the statements for each foreign key that has a changed column at either end.
@@ -117,6 +142,20 @@ func (f *family) dropAndAddKeys() (drops, adds []string) {
 		adds = append(adds, alter(name.Name, addKey(key, key.Name, key.Parent)))
 	})
 	return drops, adds
+}
+
+// restrictKeys returns one more setting for a SET, if a foreign key's parent is not unique.
+// MySQL 8.4 keeps such a key, but by default will not alter its tables or add it again.
+func (f *family) restrictKeys(value string) string {
+	loose := func(t *member) bool {
+		return slices.ContainsFunc(t.Table.ReferencedBy, func(k *schema.ForeignKey) bool {
+			return !slices.ContainsFunc(t.Table.Indexes, func(i *schema.Index) bool { return i.Unique && slices.Equal(i.Columns(), k.ParentColumns) })
+		})
+	}
+	if f.mariaDB || !slices.ContainsFunc(f.tables, loose) {
+		return ""
+	}
+	return " /*!80400 , restrict_fk_on_non_standard_key = " + value + " */" // older servers skip the comment
 }
 
 // unhex returns the statements that put the 16 bytes of each UUID in the place of

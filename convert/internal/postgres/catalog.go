@@ -94,14 +94,14 @@ var objectsQuery = dependants + `, known (class, id, sub, kind, rel, other, name
 			WHEN contype IN ('c', 'f') THEN format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) END,
 		CASE WHEN contype IN ('n', 'c', 'f') THEN ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', conrelid::regclass, conname,
 			pg_get_constraintdef(id), CASE WHEN convalidated AND contype <> 'n' THEN ' NOT VALID' END)] END,
-		CASE contype WHEN 'c' THEN format('SELECT FROM %s WHERE %s', conrelid::regclass, pg_get_expr(conbin, conrelid)) END, NULL,
+		CASE contype WHEN 'c' THEN format('SELECT FROM %s WHERE %s', conrelid::regclass, pg_get_expr(conbin, conrelid)) END, ` + partitionForeignKeyName + `,
 		json_build_object('valid', convalidated,
 			'blocking', contype = 'f' AND EXISTS (SELECT FROM pg_class WHERE oid IN (conrelid, confrelid) AND (relkind = 'p' OR relispartition)), 'unusualTriggers',
 			(SELECT string_agg(DISTINCT tgrelid::regclass::text, ' and ') FROM pg_trigger WHERE tgconstraint = id AND tgenabled <> 'O'))
 	FROM found JOIN pg_constraint k ON k.tableoid = class AND k.oid = id
 
-	UNION ALL SELECT class, id, sub, 'index', indrelid, 0, i.relname, 'INDEX', NULL, NULL, NULL,
-		ARRAY(SELECT format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, i.relname) WHERE indisreplident
+	UNION ALL SELECT class, id, sub, 'index', indrelid, 0, i.relname, 'INDEX', NULL, ` + findPartitionIndex + `, NULL,
+		` + partitionIndexSettings + ` || ARRAY(SELECT format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, i.relname) WHERE indisreplident
 			UNION ALL SELECT format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, i.relname) WHERE indisclustered
 			UNION ALL SELECT format('ALTER INDEX %s ALTER %s SET STATISTICS %s', identity, attnum, attstattarget)
 				FROM pg_attribute WHERE attrelid = id AND attstattarget >= 0),
@@ -175,6 +175,29 @@ SELECT format('%s/%s/%s', class, id, sub) AS key, id::bigint, depth, name, pg_de
 	kind IN ('column', 'view', 'identity') AND EXISTS (SELECT FROM pg_class c LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = sub,
 		aclexplode(NULLIF(CASE sub WHEN 0 THEN relacl ELSE attacl END, '{}')) WHERE c.oid = id AND grantor <> relowner) AS regranted
 FROM found LEFT JOIN known USING (class, id, sub) ORDER BY depth, id, sub`
+
+// A change of type gives a partition new indexes, which have names of the server's
+// choice and the settings of the parent's. A script finds each by its parent. All get
+// a passing name first, since one may have been given the name that another had.
+const (
+	findPartitionIndex = `ARRAY(SELECT format('DO %L', format('BEGIN EXECUTE format(''ALTER INDEX %%s RENAME TO ` + recipe.Prefix + `index_%s'', '
+		'(SELECT indexrelid::regclass FROM pg_index WHERE indrelid = %L::regclass AND pg_partition_root(indexrelid) = %L::regclass)); END',
+		id, indrelid::regclass, pg_partition_root(id))) WHERE i.relispartition)`
+	partitionIndexSettings = `ARRAY(
+		SELECT format('ALTER INDEX %s.` + recipe.Prefix + `index_%s RENAME TO %I', i.relnamespace::regnamespace, id, i.relname) WHERE i.relispartition
+		UNION ALL SELECT format('ALTER INDEX %s SET (%s)', identity, array_to_string(i.reloptions, ', '))
+			WHERE i.relispartition AND i.relkind = 'i' AND i.reloptions IS NOT NULL
+		UNION ALL SELECT format('ALTER INDEX %s SET TABLESPACE %I', identity, spcname) FROM pg_tablespace WHERE i.relispartition AND oid = i.reltablespace)`
+)
+
+// partitionForeignKeyName gives a partition's foreign key its own name back, if it had another than its table's.
+const partitionForeignKeyName = `ARRAY(
+	SELECT format('DO %L', format('DECLARE given text := (SELECT conname FROM pg_constraint WHERE conrelid = %1$L::regclass AND conparentid = '
+		'(SELECT oid FROM pg_constraint WHERE conrelid = %2$L::regclass AND conname = %3$L)); '
+		'BEGIN IF given <> %4$L THEN EXECUTE format(''ALTER TABLE %%s RENAME CONSTRAINT %%I TO %%I'', %1$L, given, %4$L); END IF; END',
+		k.conrelid::regclass, parent.conrelid::regclass, parent.conname, k.conname))
+	FROM pg_constraint parent WHERE parent.oid = k.conparentid AND k.contype = 'f' AND parent.conrelid <> k.conrelid
+		AND (parent.conname <> k.conname OR parent.conparentid <> 0))`
 
 const columnSettings = `ARRAY(
 	SELECT format('ALTER TABLE %s ALTER %I SET STATISTICS %s', attrelid::regclass, attname, attstattarget) WHERE attstattarget >= 0

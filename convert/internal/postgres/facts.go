@@ -107,6 +107,8 @@ type object struct {
 
 	// broken is the server's reason why the object cannot take the new type.
 	broken string
+	// newDefault says that a script drops a column's default, and sets it again.
+	newDefault bool
 }
 
 // A detail has the fields that only some kinds of object use.

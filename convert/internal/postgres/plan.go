@@ -225,16 +225,7 @@ func (x *facts) advise(p *recipe.Plan) {
 	if len(x.tables) == 0 {
 		return
 	}
-	var functions []string
-	for _, o := range x.of("column", "view") {
-		for _, function := range x.relations[o.Rel].Functions {
-			recipe.AddOnce(&functions, function)
-		}
-	}
-	if len(functions) > 0 {
-		p.Warn("These functions use a converted table or one of its views, and are left as they are. Check the types and the order of columns that they assume: %s.",
-			strings.Join(functions, ", "))
-	}
+	x.warnOfFunctions(p)
 	before := []string{
 		"Until the swap each table has extra columns at its end, which SELECT * returns and a COPY without a column list expects.",
 		"Retry a statement that fails at the first step or at the swap. A prepared one fails once on each connection (0A000).",
@@ -251,4 +242,17 @@ func (x *facts) advise(p *recipe.Plan) {
 			"JDBC's setString fails after the swap, and so does LIKE. Use --no-swap until that is mended.")
 	}
 	p.Application = append(before, p.Application...)
+}
+
+func (x *facts) warnOfFunctions(p *recipe.Plan) {
+	var functions []string
+	for _, o := range x.of("column", "view") {
+		for _, function := range x.relations[o.Rel].Functions {
+			recipe.AddOnce(&functions, function)
+		}
+	}
+	if len(functions) > 0 {
+		p.Warn("These functions use a converted table or one of its views, and are left as they are. Check the types and the order of columns that they assume: %s.",
+			strings.Join(functions, ", "))
+	}
 }
