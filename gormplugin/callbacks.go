@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin/internal/check"
+	"github.com/keywright/keywright/gormplugin/internal/compare"
 	"github.com/keywright/keywright/internal/gormkey"
 )
 
@@ -118,17 +119,13 @@ func afterInsert(db *gorm.DB) {
 // repairWhere runs before every statement that can have conditions.
 func (p *Plugin) repairWhere(db *gorm.DB) {
 	stmt := db.Statement
-	if stmt.SQL.Len() > 0 { // from Raw or Exec
-		bindStandardUUIDs(stmt.Name(), stmt.Vars)
-		refuseSpreadKeys(stmt.SQL.String(), stmt.Vars)
-	}
 	if !applies(db) {
 		return
 	}
 	for _, column := range p.model(stmt.Schema).unguarded {
 		column.RepairWhere(stmt)
 	}
-	gormkey.Rejoin(stmt)
+	compare.Rejoin(stmt)
 }
 
 func (p *Plugin) repairUpdate(db *gorm.DB) {

@@ -32,11 +32,10 @@ func liveUniqueKeys(stmt *gorm.Statement) ([]uniqueKey, error) {
 func query(stmt *gorm.Statement, e clause.Expression, scan func(*sql.Rows) error) (err error) {
 	q := &gorm.Statement{DB: stmt.DB, Context: stmt.Context, Schema: stmt.Schema, Table: stmt.Table, TableExpr: target.TableExpr(stmt)}
 	e.Build(q)
-	bindStandardUUIDs(q.Name(), q.Vars)
 	began, found := time.Now(), int64(0)
 	defer func() { stmt.Logger.Trace(q.Context, began, func() (string, int64) { return explain(q), found }, err) }()
 
-	rows, err := bridgedPool{stmt.ConnPool, bridgeOf(stmt)}.QueryContext(q.Context, q.SQL.String(), q.Vars...)
+	rows, err := guardOf(stmt).Query(stmt, q.SQL.String(), q.Vars...)
 	if err != nil {
 		return err
 	}

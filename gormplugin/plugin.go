@@ -70,6 +70,7 @@ type Plugin struct {
 	origins origins
 	checker atomic.Pointer[check.Plugin]
 	unsure  atomic.Bool // some table could not be looked at; see afterUse
+	guards  sync.Map    // from a gorm.DB's callbacks to its *compare.Guard
 
 	mu         sync.Mutex
 	generators []NamedGenerator // nil until the first Initialize
@@ -86,16 +87,16 @@ func (*Plugin) Name() string { return "keywright" }
 // Initialize is called by db.Use. The context of db.WithContext(ctx).Use bounds
 // its wait for the migration and for a node, which takes 30 s at most.
 func (p *Plugin) Initialize(db *gorm.DB) error {
-	if err := p.useBridge(db); err != nil {
+	if err := p.bridge().Validate(); err != nil {
 		return fmt.Errorf("gormplugin: %w", err)
 	}
 	if err := p.start(db); err != nil {
 		return fmt.Errorf("gormplugin: %w", err)
 	}
-	watchClauses(db)
 	failOnTakenKeys(db)
 	on := db.Callback()
 	return errors.Join(
+		p.guard(db),
 		drawKeys(db),
 		p.checkAtFirstUse(db),
 		on.Update().Before("gorm:update").Register("keywright:keep_keys", p.keepStoredKeys),
@@ -104,7 +105,6 @@ func (p *Plugin) Initialize(db *gorm.DB) error {
 		on.Create().Before("gorm:save_after_associations").Register("keywright:after_insert", afterInsert),
 		on.Query().Before("gorm:query").Register("keywright:conditions", p.repairWhere),
 		on.Row().Before("gorm:row").Register("keywright:conditions", p.repairWhere),
-		on.Raw().Before("gorm:raw").Register("keywright:conditions", p.repairWhere),
 		on.Delete().Before("gorm:delete").Register("keywright:conditions", p.repairWhere),
 		on.Update().Before("gorm:update").Register("keywright:conditions", p.repairUpdate),
 	)

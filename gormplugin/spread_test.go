@@ -19,34 +19,34 @@ func refusesToBind(result *gorm.DB) bool {
 	})
 }
 
-func TestASpreadKeyIsToldFromAListOfNumbers(t *testing.T) {
-	type Counter struct{ ID uint }
+func TestASpreadKeyIsJudgedByItsColumn(t *testing.T) {
+	type Reading struct {
+		ID    uint
+		Level int
+		Hash  []byte
+		Label string
+	}
 	db := using(t)
-	statements := func(list any) []*gorm.DB {
+	statements := func(column string, list any) []*gorm.DB {
 		return []*gorm.DB{
-			db.Delete(&Counter{}, list),
-			db.Exec("DELETE FROM t WHERE level = ? AND id in (?) AND rank = ?", uint8(1), list, uint8(2)),
-			db.Select("id IN (?)", list).Find(&[]Counter{}),
-			db.Joins("JOIN t ON t.id IN (?)", list).Find(&[]Counter{}),
-			db.Model(&Counter{ID: 1}).Update("id", db.Raw("SELECT max(id) FROM t WHERE id NOT IN (?)", list)),
+			db.Select(column+" IN (?)", list).Find(&[]Reading{}),
+			db.Exec("DELETE FROM readings WHERE level = ? AND "+column+" in (?) AND level = ?", uint8(1), list, uint8(2)),
+			db.Joins("JOIN readings r ON r."+column+" IN (?)", list).Find(&[]Reading{}),
+			db.Model(&Reading{ID: 1}).Update("id", db.Raw("SELECT max(id) FROM readings WHERE "+column+" NOT IN (?)", list)),
 		}
 	}
-	for _, key := range [][16]byte{keys.NewUUIDv7(), keys.NewUUIDv4(), {}, [16]byte(slices.Repeat([]byte{0xff}, 16))} {
-		for _, result := range statements(key) {
+	ascending := [16]byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}
+	for _, key := range [][16]byte{keys.NewUUIDv7(), keys.NewUUIDv4(), {}, ascending} {
+		for _, result := range slices.Concat(statements("hash", key), statements("label", key), []*gorm.DB{db.Delete(&Reading{}, key)}) {
 			if !refusesToBind(result) {
 				t.Errorf("%x is spread in %s", key, result.Statement.SQL.String())
 			}
 		}
-	}
-	unsorted := []uint8{200, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0}
-	for _, numbers := range []any{unsorted, unsorted[:15], unsorted[1:], slices.Sorted(slices.Values(unsorted[:16])), make([]int, 16)} {
-		for _, result := range statements(numbers) {
+		lists := []*gorm.DB{db.Delete(&Reading{}, key[:15]), db.Delete(&Reading{}, make([]int, 16)), db.Exec("INSERT INTO readings VALUES (?)", key[:])}
+		for _, result := range slices.Concat(statements("level", key[:]), statements("id", key[:]), lists) {
 			if refusesToBind(result) {
-				t.Errorf("%v is refused in %s", numbers, result.Statement.SQL.String())
+				t.Errorf("the numbers %v are refused in %s", key, result.Statement.SQL.String())
 			}
 		}
-	}
-	if refusesToBind(db.Exec("INSERT INTO readings VALUES (?)", unsorted[:16])) {
-		t.Error("a row of 16 bytes is refused")
 	}
 }

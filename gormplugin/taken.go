@@ -97,7 +97,10 @@ func (u *upsert) takenCondition(stmt *gorm.Statement) clause.Expression {
 // failOnTakenKeys makes an upsert's update fail where it met a row by a new key. It
 // acts as the SQL is written, and so leaves nothing in a statement that is used again.
 func failOnTakenKeys(db *gorm.DB) {
-	build := db.ClauseBuilders["ON CONFLICT"] // watchClauses has set one
+	build := db.ClauseBuilders["ON CONFLICT"]
+	if build == nil {
+		build = clause.Clause.Build
+	}
 	db.ClauseBuilders["ON CONFLICT"] = func(c clause.Clause, builder clause.Builder) {
 		if stmt, ok := builder.(*gorm.Statement); ok {
 			if u := tracked(stmt); u != nil && u.taken != nil {

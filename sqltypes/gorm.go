@@ -49,7 +49,7 @@ func unlessTagged(field *schema.Field, column string) string {
 
 // GormValue binds the key as one value: bytes, or a uuid on PostgreSQL.
 func (u UUID) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
-	return clause.Expr{SQL: "?", Vars: []any{driverOf(db).parameter(u)}}
+	return clause.Expr{SQL: "?", Vars: []any{parameter(driverOf(db), u)}}
 }
 
 // CreateClauses makes GORM refuse a row without its key.

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/gormkey"
 )
 
 // A driverKind says in which form the driver under a gorm.DB takes a UUID.
@@ -38,39 +39,42 @@ func driverOf(db *gorm.DB) driverKind {
 	return postgresDriver
 }
 
-// parameter returns what GORM binds for a UUID.
+// parameter returns what GORM binds for a UUID of the type K.
 //
 // It is always a Valuer of a private type, because GORM reads bound values again
 // when it builds a subquery or a join. It would spread a []byte into a list of
 // integers then, and call a UUID's GormValue for ever.
-func (d driverKind) parameter(u UUID) driver.Valuer {
+func parameter[K ~[16]byte](d driverKind, key K) gormkey.Parameter {
 	switch d {
 	case pgxDriver:
-		return pgxParameter(u)
+		return pgxParameter[K](key)
 	case postgresDriver:
-		return textParameter(u)
+		return textParameter[K](key)
 	}
-	return new(binaryParameter(u))
+	return new(binaryParameter[K](key))
 }
 
-type binaryParameter [16]byte
+type binaryParameter[K any] [16]byte
 
-func (p *binaryParameter) Value() (driver.Value, error) { return p[:], nil }
-func (p *binaryParameter) String() string               { return UUID(*p).String() }
+func (p *binaryParameter[K]) Value() (driver.Value, error) { return p[:], nil }
+func (p *binaryParameter[K]) String() string               { return UUID(*p).String() }
+func (*binaryParameter[K]) KeyType() reflect.Type          { return reflect.TypeFor[K]() }
 
 // A textParameter suits every PostgreSQL driver and mode, but is slow in pgx,
 // which first tries to send it as binary and builds an error when that fails.
-type textParameter [16]byte
+type textParameter[K any] [16]byte
 
-func (p textParameter) Value() (driver.Value, error) { return UUID(p).String(), nil }
+func (p textParameter[K]) Value() (driver.Value, error) { return UUID(p).String(), nil }
+func (textParameter[K]) KeyType() reflect.Type          { return reflect.TypeFor[K]() }
 
 // BytesValue is what pgx calls, instead of Value, for a bytea column.
-func (p textParameter) BytesValue() ([]byte, error) { return p[:], nil }
+func (p textParameter[K]) BytesValue() ([]byte, error) { return p[:], nil }
 
 // A pgxParameter's Value is not a standard driver.Value. Only pgx accepts it.
-type pgxParameter [16]byte
+type pgxParameter[K any] [16]byte
 
-func (p pgxParameter) Value() (driver.Value, error) { return pgxUUID(p), nil }
+func (p pgxParameter[K]) Value() (driver.Value, error) { return pgxUUID(p), nil }
+func (pgxParameter[K]) KeyType() reflect.Type          { return reflect.TypeFor[K]() }
 
 // A pgxUUID is sent by pgx at the first try: as binary to a uuid or a bytea, and
 // as text to a text column or where pgx does not know the column. It must have

@@ -42,8 +42,8 @@ func (u UUIDOf[E]) GormDBDataType(db *gorm.DB, f *schema.Field) string {
 }
 
 // GormValue is [UUID.GormValue].
-func (u UUIDOf[E]) GormValue(ctx context.Context, db *gorm.DB) clause.Expr {
-	return UUID(u).GormValue(ctx, db)
+func (u UUIDOf[E]) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
+	return clause.Expr{SQL: "?", Vars: []any{parameter(driverOf(db), u)}}
 }
 
 // CreateClauses is [UUID.CreateClauses].

@@ -91,13 +91,13 @@ func (b *valuesBuilder) parameter(key uuidKey) any {
 		encodeUUID(text, &u)
 		return unsafe.String(&text[0], len(text)) //nolint:gosec // text is never written again
 	case b.driver == binaryDriver:
-		parameter := (*binaryParameter)(b.take(len(u)))
-		*parameter = binaryParameter(u)
-		return parameter
+		bound := (*binaryParameter[UUID])(b.take(len(u)))
+		*bound = binaryParameter[UUID](u)
+		return bound
 	case b.driver == pgxDriver && !b.DryRun:
 		return pgxUUID(u) // GORM would spread this in a subquery, but only a dry run can become one
 	}
-	return b.driver.parameter(u)
+	return parameter(b.driver, u)
 }
 
 // take returns n new bytes. It allocates for a whole column at once.

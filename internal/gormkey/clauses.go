@@ -3,6 +3,7 @@ package gormkey
 import (
 	"context"
 	"reflect"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -23,10 +24,16 @@ func OnCreate(field *schema.Field) []clause.Interface {
 // GORM calls it once, while it parses the model and before it shares the schema
 // with any other goroutine. That is the only time when a field may be changed.
 func OnQuery(field *schema.Field) []clause.Interface {
+	parsed.Add(1)
 	guardSet(field)
 	shortenSet(field)
 	return modify(field, func(c *Column, stmt *gorm.Statement) { c.RepairWhere(stmt) })
 }
+
+var parsed atomic.Int64
+
+// Parsed returns a number that grows whenever GORM parses a model that has a key type.
+func Parsed() int64 { return parsed.Load() }
 
 // guardSet keeps GORM from converting another entity's key into the field, as it
 // would for Attrs, Assign, or a foreign key that is declared with the wrong entity.
@@ -36,7 +43,7 @@ func guardSet(field *schema.Field) {
 		return
 	}
 	field.Set = func(ctx context.Context, row reflect.Value, value any) error {
-		if err := c.checkEntity(value); err != nil {
+		if err := c.CheckEntity(value); err != nil {
 			return err
 		}
 		return general(ctx, row, value)

@@ -11,6 +11,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"reflect"
+	"strconv"
 
 	"gorm.io/gorm/schema"
 
@@ -31,6 +32,7 @@ type Column struct {
 	Key reflect.Type
 
 	entity reflect.Type // of a typed key; otherwise nil
+	codec  bool         // the entity's keys show as tokens
 	tag    string
 	direct bool    // a key can be copied into the field as it is
 	offset uintptr // of a direct field, from the start of its model
@@ -39,6 +41,7 @@ type Column struct {
 // NewColumn returns the column of a field that holds keys of the given type.
 func NewColumn(field *schema.Field, key reflect.Type) *Column {
 	c := &Column{Field: field, Key: key, entity: keytype.EntityOf(field.FieldType), tag: field.Tag.Get(Tag)}
+	c.codec = c.entity != nil && keytype.HasCodec(c.entity)
 	if sameMemory(field.FieldType, key) {
 		c.offset, c.direct = offsetOf(field)
 	}
@@ -68,6 +71,9 @@ func offsetOf(field *schema.Field) (offset uintptr, ok bool) {
 
 // String returns Model.Field.
 func (c *Column) String() string { return c.Schema.Name + "." + c.Name }
+
+// HasCodec reports whether the keys show as tokens, so that a raw key is no text of theirs.
+func (c *Column) HasCodec() bool { return c.codec }
 
 // Stored describes the keys as the column holds them.
 func (c *Column) Stored() keytype.Type { return keytype.Stored(c.IndirectFieldType, c.Key) }
@@ -122,12 +128,12 @@ func (c *Column) Convert(key reflect.Value) (reflect.Value, error) {
 
 func negative(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 }
 
-// coerce converts a value to the field's type, so that it is bound in the form
+// Coerce converts a value to the field's type, so that it is bound in the form
 // that the column holds. A value that is no key becomes a [Refusal].
 //
 // It returns false, and the value unchanged, if that needs no conversion or is
 // NULL, an expression, a subquery or a list.
-func (c *Column) coerce(v any) (any, bool) {
+func (c *Column) Coerce(v any) (any, bool) {
 	value := reflect.Indirect(reflect.ValueOf(v))
 	if !value.IsValid() {
 		return v, false
@@ -157,8 +163,11 @@ func (c *Column) coerce(v any) (any, bool) {
 // read returns the key in a value of another type, or nil if there is none to read.
 func (c *Column) read(value reflect.Value) (any, error) {
 	src := driverValue(value)
-	if text, ok := src.(string); ok && value.Kind() == reflect.String {
+	if text, ok := src.(string); ok && keytype.Held(value.Type()).Kind() != reflect.Array {
 		return c.scanText(text)
+	}
+	if b, ok := src.([]byte); ok && c.codec && len(b) != keytype.UUIDLen {
+		return c.scanText(string(b))
 	}
 	if src == nil {
 		return nil, nil
@@ -172,14 +181,20 @@ func (c *Column) read(value reflect.Value) (any, error) {
 	return key, err
 }
 
-// scan reads a key with its type's own Scan. It returns nil for a type without one.
+// scan reads a key with its type's own Scan. It returns nil for a type without
+// one, unless that is an integer and is given text.
 func (c *Column) scan(src driver.Value) (any, error) {
 	key := reflect.New(c.Key)
 	scanner, ok := reflect.TypeAssert[sql.Scanner](key)
-	if !ok {
+	var err error
+	switch text, isText := src.(string); {
+	case ok:
+		err = scanner.Scan(src)
+	case isText && keytype.IsInteger(c.Key):
+		err = parseInteger(key.Elem(), text)
+	default:
 		return nil, nil
 	}
-	err := scanner.Scan(src)
 	if err == nil {
 		key, err = c.Convert(key.Elem())
 	}
@@ -187,6 +202,24 @@ func (c *Column) scan(src driver.Value) (any, error) {
 		return nil, fmt.Errorf("%s: %w", c, err)
 	}
 	return key.Interface(), nil
+}
+
+func parseInteger(key reflect.Value, text string) error {
+	if n, err := strconv.ParseInt(text, 10, key.Type().Bits()); err == nil && key.CanInt() {
+		key.SetInt(n)
+	} else if n, err := strconv.ParseUint(text, 10, key.Type().Bits()); err == nil && key.CanUint() {
+		key.SetUint(n)
+	} else {
+		return fmt.Errorf("%w: %.40q is not a %s", keytype.ErrInvalid, text, key.Type())
+	}
+	return nil
+}
+
+// A Parameter is what GormValue binds in place of a binary key.
+type Parameter interface {
+	driver.Valuer
+	// KeyType returns the type of that key.
+	KeyType() reflect.Type
 }
 
 // driverValue returns what a driver would be sent. It returns nil for NULL,

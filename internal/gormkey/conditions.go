@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -16,7 +17,7 @@ import (
 // keys, in the form that the column holds. It reports whether it changed any,
 // and allocates only if so.
 func (c *Column) RepairWhere(stmt *gorm.Statement) bool {
-	return repairConditions(stmt, func(e clause.Expression) clause.Expression { return c.repair(stmt, e) })
+	return RepairConditions(stmt, func(e clause.Expression) clause.Expression { return c.repair(stmt, e) })
 }
 
 // repair returns a condition to use instead of e, or nil if e is right.
@@ -68,7 +69,7 @@ type (
 
 func repairComparison[C comparison](c *Column, stmt *gorm.Statement, e C) clause.Expression {
 	if sides := comparisonFields(e); c.isNamed(stmt, sides.Column) {
-		if key, changed := c.coerce(sides.Value); changed {
+		if key, changed := c.Coerce(sides.Value); changed {
 			return C(comparisonFields{sides.Column, key})
 		}
 	}
@@ -84,21 +85,21 @@ func (c *Column) asList(stmt *gorm.Statement, e clause.Eq) (clause.IN, bool) {
 	}
 	values := make([]any, list.Len())
 	for i := range values {
-		values[i], _ = c.coerce(list.Index(i).Interface())
+		values[i], _ = c.Coerce(list.Index(i).Interface())
 	}
 	return clause.IN{Column: e.Column, Values: values}, true
 }
 
-// coerceAll is coerce for the values of an IN, which may be one spread key.
+// coerceAll is Coerce for the values of an IN, which may be one spread key.
 func (c *Column) coerceAll(values []any) ([]any, bool) {
 	mayBeSmallKeys := keytype.IsInteger(c.Key) && len(values) != keytype.UUIDLen
 	if AreBytes(values) && !mayBeSmallKeys {
-		key, changed := c.coerce(JoinBytes(values))
+		key, changed := c.Coerce(JoinBytes(values))
 		return []any{key}, changed
 	}
 	changed := false
 	for i, v := range values {
-		if key, ok := c.coerce(v); ok {
+		if key, ok := c.Coerce(v); ok {
 			if !changed {
 				values, changed = slices.Clone(values), true
 			}
@@ -108,19 +109,19 @@ func (c *Column) coerceAll(values []any) ([]any, bool) {
 	return values, changed
 }
 
-// repairBareKey handles First(&m, text), where GORM takes the key's text for
-// SQL. A UUID of only decimal digits is a valid subtraction, true of every row.
+// repairBareKey handles First(&m, text), where GORM takes the text for SQL. "true"
+// is then true of every row, and so is a UUID of only decimal digits, as a subtraction.
 func (c *Column) repairBareKey(stmt *gorm.Statement, e clause.Expr) clause.Expression {
-	looksLikeKey := e.SQL != "" && !strings.ContainsFunc(e.SQL, c.notInKey)
-	if !looksLikeKey || inlineColumn(stmt.Schema) != c.DBName || stmt.Schema.FieldsByDBName[e.SQL] != nil {
+	if !isBare(e.SQL) || inlineColumn(stmt.Schema) != c.DBName || namesColumn(stmt, e.SQL) {
 		return nil
 	}
 	if _, err := strconv.Atoi(e.SQL); err == nil {
 		return nil // the caller wrote gorm.Expr("1"); GORM makes a plain "1" a key before we see it
 	}
+	// GORM gives an inline condition an empty list of values, and Where("TRUE") none.
+	mayBeSQL := e.Vars == nil && strings.IndexByte("0123456789-", e.SQL[0]) < 0
 	key, err := c.scanText(e.SQL)
-	mayBeColumn := strings.IndexByte("0123456789-", e.SQL[0]) < 0
-	if err != nil && !mayBeColumn {
+	if err != nil && !mayBeSQL {
 		key = Refusal{err}
 	}
 	if key == nil {
@@ -129,15 +130,22 @@ func (c *Column) repairBareKey(stmt *gorm.Statement, e clause.Expr) clause.Expre
 	return clause.IN{Column: clause.PrimaryColumn, Values: []any{key}}
 }
 
-func (c *Column) notInKey(r rune) bool {
-	if r == '_' { // which follows a prefix
-		return c.entity == nil
+// isBare reports whether text is one word or number, or has only what else a key may have.
+func isBare(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-{}:.", r)
+	})
+}
+
+// namesColumn reports whether a word is a column of the model, or has a table's name before it.
+func namesColumn(stmt *gorm.Statement, word string) bool {
+	if table, _, qualified := strings.Cut(word, "."); qualified {
+		return table != "" && strings.IndexByte("0123456789-", table[0]) < 0
 	}
-	alphanumeric := '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-	return !alphanumeric && !strings.ContainsRune("-{}:", r)
+	return slices.ContainsFunc(stmt.Schema.DBNames, func(name string) bool { return strings.EqualFold(name, word) })
 }
 
 // isNamed reports whether a condition's column is this one.
 func (c *Column) isNamed(stmt *gorm.Statement, column any) bool {
-	return strings.EqualFold(columnName(stmt, column), c.DBName)
+	return strings.EqualFold(ColumnName(stmt, column), c.DBName)
 }

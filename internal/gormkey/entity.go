@@ -1,12 +1,14 @@
 package gormkey
 
 // GORM takes a value of any type, so the compiler cannot keep one entity's key
-// away from another's column. This file does.
+// away from another's column. This file does. In SQL that the caller wrote it sees
+// only a plain comparison with the model's column; gormplugin reads the whole statement.
 
 import (
 	"database/sql"
 	"encoding"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,11 +16,12 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/keytype"
 )
 
-// checkEntity returns an error if v is another entity's key, or a list that has one.
-func (c *Column) checkEntity(v any) error {
+// CheckEntity returns an error if v is another entity's key, or a list that has one.
+func (c *Column) CheckEntity(v any) error {
 	if other := c.otherKeyIn(v); other != nil {
 		return fmt.Errorf("%s: %w", c, keytype.CheckEntity(c.entity, other))
 	}
@@ -39,6 +42,9 @@ func (c *Column) otherKeyIn(v any) reflect.Type {
 		return nil
 	}
 	t := reflect.TypeOf(v)
+	if bound, ok := v.(Parameter); ok {
+		t = bound.KeyType()
+	}
 	if t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
@@ -50,38 +56,61 @@ func (c *Column) otherKeyIn(v any) reflect.Type {
 
 // refuseInSQL handles Where("id = ?", key) and Where("id IN ?", keys).
 func (c *Column) refuseInSQL(stmt *gorm.Statement, e clause.Expr) clause.Expression {
-	end := -1
-	for i, v := range e.Vars {
-		next := strings.IndexByte(e.SQL[end+1:], '?')
-		if next < 0 {
-			break
+	if !slices.ContainsFunc(e.Vars, func(v any) bool { return c.otherKeyIn(v) != nil }) {
+		return nil
+	}
+	i := 0
+	for placeholder, compared := range c.placeholders(stmt, e.SQL) {
+		if !placeholder.Is("?") || i == len(e.Vars) {
+			continue
 		}
-		end += 1 + next
-		if c.otherKeyIn(v) != nil && c.isComparedAfter(stmt, e.SQL[:end]) {
+		if compared && c.otherKeyIn(e.Vars[i]) != nil {
 			e.Vars = slices.Clone(e.Vars)
-			e.Vars[i] = c.refusalOf(v)
+			e.Vars[i] = c.refusalOf(e.Vars[i])
 			return e
 		}
+		i++
 	}
 	return nil
 }
 
 // refuseInNamedSQL handles Where("id = @id", …), given sql.Named or a map.
 func (c *Column) refuseInNamedSQL(stmt *gorm.Statement, e clause.NamedExpr) clause.Expression {
-	for end := range len(e.SQL) {
-		if e.SQL[end] != '@' {
-			continue
-		}
-		name := e.SQL[end+1:]
-		if n := strings.IndexAny(name, spaces+quotes+",)';"); n >= 0 {
-			name = name[:n]
-		}
-		if v := named(e.Vars, name); c.otherKeyIn(v) != nil && c.isComparedAfter(stmt, e.SQL[:end]) {
+	for placeholder, compared := range c.placeholders(stmt, e.SQL) {
+		name := placeholder.Text[1:]
+		if v := named(e.Vars, name); compared && c.otherKeyIn(v) != nil {
 			e.Vars = append(slices.Clip(e.Vars), sql.Named(name, c.refusalOf(v))) // the last one counts
 			return e
 		}
 	}
 	return nil
+}
+
+// placeholders yields a condition's placeholders, and whether each is certainly
+// compared with this column. It stops where a name may be another table's.
+func (c *Column) placeholders(stmt *gorm.Statement, condition string) iter.Seq2[sqltext.Token, bool] {
+	return func(yield func(sqltext.Token, bool) bool) {
+		var before sqltext.Token
+		table, named, compared := "", false, false
+		for t := range sqltext.SQLite.Code(condition) { // which has GORM's ? and @name, and every engine's quotes
+			switch {
+			case t.Is("SELECT") || c.entity == nil || stmt.Table != c.Schema.Table:
+				return
+			case t.Kind == sqltext.Placeholder:
+				if !yield(t, compared) {
+					return
+				}
+			case t.Is("."):
+				table = before.Name()
+			case t.Is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "IN"):
+				compared = named
+			case !t.Is("NOT", "(", ","):
+				named = strings.EqualFold(t.Name(), c.DBName) && (!before.Is(".") || table == c.Schema.Table)
+				compared = false
+			}
+			before = t
+		}
+	}
 }
 
 // named returns the value that GORM gives to @name, or nil.
@@ -99,70 +128,24 @@ func named(vars []any, name string) any {
 
 // refusalOf stands in for another entity's key. A list stays a list, so that the SQL stays valid.
 func (c *Column) refusalOf(v any) any {
-	refusal := Refusal{c.checkEntity(v)}
+	refusal := Refusal{c.CheckEntity(v)}
 	if reflect.TypeOf(v).Kind() == reflect.Slice {
 		return []any{refusal}
 	}
 	return refusal
 }
 
-const (
-	spaces = " \t\r\n"
-	quotes = "\"`"
-)
-
-// isComparedAfter reports whether the value that follows some SQL is certainly
-// compared with this column. It is false wherever the name may be another table's.
-func (c *Column) isComparedAfter(stmt *gorm.Statement, before string) bool {
-	name := comparedName(before)
-	if table, column, qualified := strings.Cut(name, "."); qualified {
-		if strings.Trim(table, quotes) != c.Schema.Table {
-			return false
-		}
-		name = column
-	}
-	return strings.EqualFold(strings.Trim(name, quotes), c.DBName) &&
-		stmt.Table == c.Schema.Table && !strings.Contains(strings.ToUpper(before), "SELECT")
-}
-
-// comparedName returns the word before the comparison or the IN that ends some SQL, or "".
-func comparedName(before string) string {
-	before = strings.TrimRight(before, spaces)
-	rest := strings.TrimRight(before, "=<>!")
-	if rest == before {
-		var word string
-		rest, word = cutLastWord(strings.TrimRight(before, spaces+"(?,"))
-		if !strings.EqualFold(word, "IN") {
-			return ""
-		}
-		if shorter, word := cutLastWord(rest); strings.EqualFold(word, "NOT") {
-			rest = shorter
-		}
-	}
-	_, name := cutLastWord(rest)
-	return name
-}
-
-func cutLastWord(s string) (rest, word string) {
-	s = strings.TrimRight(s, spaces)
-	start := strings.LastIndexAny(s, spaces+"(,") + 1
-	return s[:start], s[start:]
-}
-
-// scanText is scan for text that the caller wrote. That may also be a typed
-// key's own text, with its prefix or as a token.
+// scanText is scan for text that the caller wrote. That may also be the key's own
+// text, with its prefix. Where there is a codec, it can only be that.
 func (c *Column) scanText(text string) (any, error) {
-	stored, err := c.scan(text)
-	if c.entity == nil {
-		return stored, err
-	}
 	key := reflect.New(c.IndirectFieldType)
-	if reader, ok := reflect.TypeAssert[encoding.TextUnmarshaler](key); !ok || reader.UnmarshalText([]byte(text)) != nil {
-		return stored, err
+	if reader, ok := reflect.TypeAssert[encoding.TextUnmarshaler](key); ok && (c.entity != nil || EmbedsKey(c.IndirectFieldType)) {
+		switch err := reader.UnmarshalText([]byte(text)); {
+		case err == nil:
+			return key.Elem().Interface(), nil
+		case c.codec:
+			return nil, fmt.Errorf("%s: %w", c, err)
+		}
 	}
-	shown := key.Elem().Interface()
-	if err == nil && stored != shown {
-		return nil, fmt.Errorf("%s: %w: the text is one key as a token and another as a raw key; pass the result of sqltypes.Parse", c, keytype.ErrInvalid)
-	}
-	return shown, nil
+	return c.scan(text)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"testing"
 
 	"gorm.io/gorm"
@@ -24,12 +23,7 @@ type (
 		ID     sqltypes.UUID
 		TeamID *sqltypes.Snowflake
 	}
-	ownID  [16]byte
-	Vendor struct {
-		ID    ownID
-		Hash  []byte
-		Level uint8
-	}
+	ownID [16]byte
 )
 
 func (id ownID) Value() (driver.Value, error) { return id[:], nil }
@@ -99,17 +93,6 @@ func TestARepairLeavesSharedConditionsAlone(t *testing.T) {
 	if after := fmt.Sprint(shared.Statement.Clauses["WHERE"]); after != before {
 		t.Errorf("the session's conditions changed from %s to %s", before, after)
 	}
-}
-
-func TestRejoin(t *testing.T) {
-	db := dryRun(t)
-	if err := db.Callback().Query().Before("gorm:query").Register("rejoin", func(db *gorm.DB) { gormkey.Rejoin(db.Statement) }); err != nil {
-		t.Fatal(err)
-	}
-	wantSent(t, db.Find(&[]Vendor{}, ownID(key)), key[:])
-	wantSent(t, db.Not(db.Where(key)).Find(&[]Vendor{}), key[:])
-	wantSent(t, db.Find(&[]Vendor{}, map[string]any{"hash": []byte("abc")}), []byte("abc"))
-	wantSent(t, db.Find(&[]Vendor{}, map[string]any{"level": make([]uint8, 16)}), slices.Repeat([]driver.Value{int64(0)}, 16)...)
 }
 
 func TestCreateNeedsItsKey(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 	"gorm.io/gorm/schema"
 )
 
-// A repair returns a condition to use instead of e, or nil if e is right.
-type repair func(e clause.Expression) clause.Expression
+// A Repair returns a condition to use instead of e, or nil if e is right.
+type Repair func(e clause.Expression) clause.Expression
 
-// repairConditions applies a repair to each condition of WHERE and HAVING. It
+// RepairConditions applies a repair to each condition of WHERE and HAVING. It
 // reports whether that changed any, and allocates only if so.
-func repairConditions(stmt *gorm.Statement, fix repair) (changed bool) {
+func RepairConditions(stmt *gorm.Statement, fix Repair) (changed bool) {
 	if stmt.Schema == nil {
 		return false
 	}
@@ -33,7 +33,7 @@ func repairConditions(stmt *gorm.Statement, fix repair) (changed bool) {
 }
 
 // walk is a repair that also looks inside AND, OR and NOT.
-func walk(e clause.Expression, fix repair) clause.Expression {
+func walk(e clause.Expression, fix Repair) clause.Expression {
 	switch e := e.(type) {
 	case clause.Where:
 		return walkGroup(e, fix)
@@ -61,7 +61,7 @@ type (
 	}
 )
 
-func walkGroup[G group](g G, fix repair) clause.Expression {
+func walkGroup[G group](g G, fix Repair) clause.Expression {
 	if repaired := walkAll(groupFields(g).Exprs, fix); repaired != nil {
 		return G(groupFields{repaired})
 	}
@@ -69,7 +69,7 @@ func walkGroup[G group](g G, fix repair) clause.Expression {
 }
 
 // walkAll returns a repaired copy of the conditions, or nil if all are right.
-func walkAll(conditions []clause.Expression, fix repair) (repaired []clause.Expression) {
+func walkAll(conditions []clause.Expression, fix Repair) (repaired []clause.Expression) {
 	for i, condition := range conditions {
 		if e := walk(condition, fix); e != nil {
 			if repaired == nil {
@@ -81,9 +81,9 @@ func walkAll(conditions []clause.Expression, fix repair) (repaired []clause.Expr
 	return repaired
 }
 
-// columnName returns the name of a condition's column, or "" if the column
+// ColumnName returns the name of a condition's column, or "" if the column
 // belongs to another table.
-func columnName(stmt *gorm.Statement, column any) string {
+func ColumnName(stmt *gorm.Statement, column any) string {
 	var table, name string
 	switch column := column.(type) {
 	case string:

@@ -33,7 +33,7 @@ func (c *Column) CheckCreate(stmt *gorm.Statement) error {
 	}
 	for _, m := range rows.maps {
 		name := c.nameIn(m)
-		key, changed := c.coerce(m[name])
+		key, changed := c.Coerce(m[name])
 		if refused, ok := key.(Refusal); ok {
 			return refused.Err
 		}
@@ -111,7 +111,7 @@ func (c *Column) Chosen(stmt *gorm.Statement) (selected, omitted bool) {
 func (c *Column) RepairSet(stmt *gorm.Statement) {
 	if m, ok := stmt.Dest.(map[string]any); ok {
 		name := c.nameIn(m)
-		if key, changed := c.coerce(m[name]); changed {
+		if key, changed := c.Coerce(m[name]); changed {
 			m = maps.Clone(m)
 			m[name] = key
 			stmt.Dest = m
@@ -123,7 +123,7 @@ func (c *Column) RepairSet(stmt *gorm.Statement) {
 		if assignment.Column.Name != c.DBName {
 			continue
 		}
-		if key, changed := c.coerce(assignment.Value); changed {
+		if key, changed := c.Coerce(assignment.Value); changed {
 			set = slices.Clone(set)
 			set[i].Value = key
 			whole.Expression = set

@@ -19,6 +19,16 @@ func EntityOf(t reflect.Type) reflect.Type {
 	return key.Entity
 }
 
+// HasCodec reports whether an entity's keys show as tokens. The method's name alone
+// decides, so that a wrong signature cannot show the raw key.
+func HasCodec(entity reflect.Type) bool {
+	if entity.Kind() != reflect.Interface {
+		entity = reflect.PointerTo(entity)
+	}
+	_, has := entity.MethodByName("KeyCodec")
+	return has
+}
+
 // CheckEntity returns an error if t is or holds a typed key of another entity
 // than the given one. A nil entity takes any key.
 func CheckEntity(entity, t reflect.Type) error {

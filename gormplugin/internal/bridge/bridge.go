@@ -1,21 +1,25 @@
 // Package bridge rewrites MySQL statements so that a UUID reaches its column in
 // the form that the column has at that moment: as text, or as 16 bytes.
 //
-// The server decides, from the column's type, while the statement holds its lock
-// on the table. So no statement can be built for one form and run on the other.
+// A statement is built for the form that the column had when it was last asked.
+// It names that form once, as "id COLLATE utf8mb4_bin" or "id COLLATE binary".
+// The server checks that against the column before it touches a row, while the
+// statement holds its lock on the table. So a statement that was built for one
+// form cannot run on the other: it fails whole, and is built and sent again.
 package bridge
 
 import (
-	"database/sql/driver"
-	"encoding/hex"
+	"cmp"
+	"context"
+	"database/sql"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/keywright/keywright/gormplugin/internal/meeting"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/sqltypes"
 )
 
 // Columns are the columns that may hold either form, each as TABLE.COLUMN.
@@ -33,64 +37,10 @@ func (c Columns) Validate() error {
 
 // Has reports whether a column is bridged.
 func (c Columns) Has(table, column string) bool {
-	return slices.ContainsFunc(c, func(name string) bool { return strings.EqualFold(name, table+"."+column) })
-}
-
-func (c Columns) hasTable(table string) bool {
 	return slices.ContainsFunc(c, func(name string) bool {
-		own, _, _ := strings.Cut(name, ".")
-		return strings.EqualFold(own, table)
+		t, c, _ := strings.Cut(name, ".")
+		return strings.EqualFold(t, table) && (column == meeting.AnyColumn || strings.EqualFold(c, column))
 	})
-}
-
-// Rewrite returns a statement and its arguments, with each UUID that is meant for
-// a bridged column in both forms. If a key's column cannot be told, its argument
-// makes the statement fail, since it might otherwise match nothing without a word.
-func (c Columns) Rewrite(query string, args []any) (string, []any) {
-	if len(c) == 0 || !slices.ContainsFunc(args, isUUID) {
-		return query, args
-	}
-	s := parse(query)
-	if len(s.placeholders) != len(args) || !slices.ContainsFunc(s.tables, func(t table) bool { return c.hasTable(t.name) }) {
-		return query, args
-	}
-	var out strings.Builder
-	var bound []any
-	written := 0
-	for n, at := range s.placeholders {
-		id, text, ok := uuidOf(args[n])
-		target, known := s.columnOf(at)
-		switch charset := s.charset(at, target, c); {
-		case ok && !known && reflect.Indirect(reflect.ValueOf(args[n])).Kind() == reflect.Array:
-			bound = append(bound, unplaced{text})
-		case ok && known && charset != "":
-			out.WriteString(query[written:s.tokens[at].offset])
-			fmt.Fprintf(&out, "IF(%s = 'binary', UNHEX(?), ?)", charset)
-			bound, written = append(bound, hex.EncodeToString(id[:]), text), s.tokens[at].offset+1
-		default:
-			bound = append(bound, args[n])
-		}
-	}
-	return out.String() + query[written:], bound
-}
-
-// charset returns an expression for the character set of the column that the token
-// at an index is for, or "" if that column is not bridged.
-//
-// In a condition it must be a constant, or no index would be used. The derived
-// table reads no row, and lets a statement ask about the table that it changes.
-func (s *statement) charset(at int, c column, bridged Columns) string {
-	name := engine.MySQL.Quote(c.name)
-	t, found := s.tableOf(at, c, bridged)
-	switch {
-	case !found:
-		return ""
-	case t.derived && c.qualifier != "":
-		return "CHARSET(" + engine.MySQL.Quote(c.qualifier) + "." + name + ")"
-	case t.derived || c.inserted:
-		return "CHARSET(" + name + ")"
-	}
-	return fmt.Sprintf("(SELECT CHARSET(MAX(%[1]s)) FROM (SELECT %[1]s FROM %[2]s LIMIT 0) keywright)", name, t.sql)
 }
 
 var retype = regexp.MustCompile("^ALTER TABLE `([^`]+)` MODIFY COLUMN `([^`]+)` ")
@@ -102,27 +52,78 @@ func (c Columns) Retypes(query string) bool {
 	return match != nil && c.Has(match[1], match[2])
 }
 
-func isUUID(arg any) bool {
-	_, _, ok := uuidOf(arg)
-	return ok
+// A Use is a meeting of values with a bridged column of a table.
+type Use struct {
+	Meeting *meeting.Meeting
+	Column  meeting.Column
+	Table   meeting.Table
+	// Mixed says that the values also meet a column that is not bridged.
+	Mixed bool
 }
 
-// uuidOf returns the UUID in an argument, and its text. Text keeps its spelling.
-func uuidOf(arg any) (id sqltypes.UUID, text string, ok bool) {
-	value, err := driver.DefaultParameterConverter.ConvertValue(arg)
-	if value == nil || err != nil || id.Scan(value) != nil {
-		return id, "", false
-	}
-	if text, ok := value.(string); ok {
-		return id, text, true
-	}
-	return id, id.String(), true
+// A site is a bridged column, as statements name it.
+type site struct{ table, column string }
+
+func (u Use) site() site { return site{u.Table.SQL, u.Column.Name} }
+
+// unread returns a table that has the column and no row. Even a statement that changes the real one can read it.
+func (s site) unread() string {
+	return fmt.Sprintf("(SELECT %s FROM %s LIMIT 0) keywright", engine.MySQL.Quote(s.column), s.table)
 }
 
-// unplaced stands in for a key whose column is unknown.
-type unplaced struct{ key string }
+// A Statement is SQL that uses bridged columns.
+type Statement struct {
+	SQL  string
+	Args []any
+	Uses []Use
+	// Several says that the SQL holds more than one statement, and so cannot be sent twice.
+	Several bool
+}
 
-func (u unplaced) Value() (driver.Value, error) {
-	return nil, fmt.Errorf("gormplugin: the Bridge cannot tell which column the key %s is for; "+
-		"compare it with a bare column, as in \"id = ?\", or name the columns of the INSERT", u.key)
+// A Bridge remembers the form of each column in one database. The zero Bridge is ready for use.
+type Bridge struct {
+	collations sync.Map // from site to string
+}
+
+// Send calls send with the statement in the form that its columns have. It asks for that on conn.
+func (b *Bridge) Send(ctx context.Context, conn engine.Querier, s Statement, send func(sql string, args []any) error) error {
+	const tries = 4 // replicas that are converted at different times can each cost one
+	for try := 1; ; try++ {
+		collations := map[site]string{}
+		for _, use := range s.Uses {
+			if at := use.site(); collations[at] == "" && at.column != meeting.AnyColumn {
+				var err error
+				if collations[at], err = b.collation(ctx, conn, at, try > 1 || s.Several); err != nil {
+					return err
+				}
+			}
+		}
+		sql, args, err := s.rewrite(collations)
+		if err == nil {
+			err = send(sql, args)
+		}
+		if err == nil || try == tries || s.Several || !wrongCollation.MatchString(err.Error()) {
+			return err
+		}
+	}
+}
+
+var wrongCollation = regexp.MustCompile(`^Error 1253\b`)
+
+func (b *Bridge) collation(ctx context.Context, conn engine.Querier, at site, afresh bool) (collation string, err error) {
+	if known, ok := b.collations.Load(at); ok && !afresh {
+		return known.(string), nil
+	}
+	rows, err := conn.QueryContext(ctx, fmt.Sprintf("SELECT COLLATION(MAX(%s)) FROM %s", engine.MySQL.Quote(at.column), at.unread()))
+	if err != nil {
+		return "", err
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		return "", cmp.Or(rows.Err(), sql.ErrNoRows)
+	}
+	if err = rows.Scan(&collation); err == nil {
+		b.collations.Store(at, collation)
+	}
+	return collation, err
 }

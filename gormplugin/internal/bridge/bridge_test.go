@@ -1,67 +1,71 @@
 package bridge
 
 import (
-	"database/sql/driver"
-	"regexp"
+	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/keywright/keywright/gormplugin/internal/meeting"
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/sqltypes"
 )
 
-var (
-	bridged = Columns{"orders.id", "items.order_id"}
-	key     = sqltypes.UUIDText{0xab, 15: 1}
-)
+const text = "ab000000-0000-0000-0000-000000000001"
 
-// Each statement has § for a placeholder that is bridged, and ¡ for one that is refused.
-func TestRewrite(t *testing.T) {
-	both := regexp.MustCompile(`IF\((CHARSET\(\S+\)|\(SELECT CHARSET.*? keywright\)) = 'binary', UNHEX\(\?\), \?\)`)
-	for _, want := range []string{
-		"SELECT * FROM `orders` WHERE `orders`.`id` = § AND user_id = ? LIMIT 1",
-		"SELECT * FROM orders WHERE id IN (§,§) OR id NOT IN (§) OR § = orders.id OR id = (§)",
-		"SELECT * FROM orders WHERE id NOT BETWEEN § AND § AND note = 'id = ?' /* ? */ -- ?",
-		"SELECT * FROM shop.orders AS o, users u WHERE o.id > § AND u.id = ?",
-		"SELECT * FROM users orders WHERE orders.id = ?",
-		"SELECT * FROM users JOIN items i ON i.id = ? AND order_id = §",
-		"SELECT * FROM orders WHERE user_id IN (SELECT id FROM users WHERE id = ? AND orders.id <> §) AND id = §",
-		"SELECT id FROM orders WHERE id = § UNION SELECT id FROM users WHERE id = ?",
-		"SELECT * FROM items WHERE (`items`.`id`,`items`.`order_id`) IN ((?,§),(?,§)) OR (order_id, id) > (§, ?)",
-		"INSERT INTO `items` (`id`,`order_id`,`n`) VALUES (?,§,f(1,2)),(?,§,DEFAULT) ON DUPLICATE KEY UPDATE order_id=§,id=?",
-		"INSERT orders (id) VALUES (§)",
-		"UPDATE `items` SET `order_id`=§,`other`=? WHERE `id` = ?",
-		"DELETE FROM orders WHERE id = §",
-		"SELECT * FROM (SELECT id AS k FROM orders WHERE id = §) AS o JOIN users u ON u.id = ? WHERE o.k = § OR k = §",
-		"WITH a AS (SELECT 1), o (k) AS (SELECT id FROM orders) SELECT * FROM o WHERE o.k = § OR k IN (§)",
-		"SELECT * FROM (orders o, users) JOIN (items) ON order_id = § WHERE o.id = § AND users.id = ?",
-		"SELECT * FROM orders WHERE id = § AND x IN (SELECT * FROM (",
-		"SELECT * FROM users WHERE id = lower(?)",
-		"SELECT * FROM orders WHERE id = lower(¡) OR lower(id) = ¡",
-		"INSERT INTO orders VALUES (¡, 1)",
-	} {
-		query := strings.NewReplacer("§", "?", "¡", "?").Replace(want)
-		got, args := bridged.Rewrite(query, slices.Repeat([]any{key}, len(parse(query).placeholders)))
-		if len(args) != len(parse(got).placeholders) {
-			t.Errorf("%s has %d arguments", got, len(args))
-		}
-		refused := 0
-		for _, arg := range args {
-			if _, err := driver.DefaultParameterConverter.ConvertValue(arg); err != nil {
-				refused++
+var key = sqltypes.UUIDText{0xab, 15: 1}
+
+// rewritten bridges o.id, which has the given collation.
+func rewritten(collation, sql string, args ...any) (string, []any, error) {
+	s, found := Statement{SQL: sql, Args: args}, meeting.Find(sqltext.MySQL, sql)
+	for i, m := range found.Meetings {
+		for _, c := range m.Columns {
+			if (Columns{"o.id"}).Has(c.Tables[0].Name, c.Name) {
+				s.Uses = append(s.Uses, Use{Meeting: &found.Meetings[i], Column: c, Table: c.Tables[0]})
 			}
 		}
-		if got = both.ReplaceAllString(got, "§"); got != strings.ReplaceAll(want, "¡", "?") || refused != strings.Count(want, "¡") {
-			t.Errorf("got  %s, with %d refused\nwant %s", got, refused, want)
+	}
+	return s.rewrite(map[site]string{{"o", "id"}: collation})
+}
+
+func TestAStatementChecksEachColumnOnce(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT * FROM o WHERE NOT o.id IN (?,?) OR id = ?": "SELECT * FROM o WHERE NOT (o.id IN (?,?) AND (TRUE OR o.id COLLATE `binary` IS NULL)) OR id = ?",
+		"INSERT INTO o (n,id) VALUES (1,?),(2,?)":           "INSERT INTO o (n,id) VALUES (1,COALESCE(?, o.id COLLATE `binary`)),(2,?)",
+		"UPDATE o SET id = ? WHERE id = '" + text + "'":     "UPDATE o SET id = COALESCE(?, id COLLATE `binary`) WHERE id = X'ab000000000000000000000000000001'",
+		"SELECT ? IN (SELECT id FROM o)": "SELECT (? IN (SELECT id FROM o) AND (TRUE OR " +
+			"(SELECT `id` COLLATE `binary` FROM (SELECT `id` FROM o LIMIT 0) keywright) IS NULL))",
+	} {
+		if got, _, err := rewritten("binary", sql, slices.Repeat([]any{key}, strings.Count(sql, "?"))...); got != want || err != nil {
+			t.Errorf("got  %s, %v\nwant %s", got, err, want)
 		}
 	}
 }
 
 func TestArguments(t *testing.T) {
-	const digits, text = "ab000000000000000000000000000001", "ab000000-0000-0000-0000-000000000001"
-	_, got := bridged.Rewrite("DELETE FROM orders WHERE id IN (?,?,?,?,?)", []any{&key, sqltypes.UUID(key), strings.ToUpper(text), nil, "other"})
-	if want := []any{digits, text, digits, text, digits, strings.ToUpper(text), nil, "other"}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	given := []any{&key, sqltypes.UUID(key), strings.ToUpper(text), nil, text}
+	for collation, want := range map[string][]any{
+		"binary":     {key[:], key[:], key[:], nil, text},
+		"latin1_bin": {text, text, strings.ToUpper(text), nil, text},
+	} {
+		if _, got, err := rewritten(collation, "DELETE FROM o WHERE id IN (?,?,?,?) OR note = ?", given...); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v, want %v", collation, got, err, want)
+		}
+	}
+}
+
+// What could not work after the swap fails before it too.
+func TestWhatCannotBeBridgedFails(t *testing.T) {
+	for sql, arg := range map[string]any{
+		"DELETE FROM o WHERE id = lower(?)": text, "DELETE FROM o WHERE lower(id) = ?": key, "INSERT INTO o VALUES (?, 1)": key,
+		"DELETE FROM o WHERE id <> ?": "other", "DELETE FROM o WHERE id > ?": 0, "DELETE FROM o WHERE id LIKE ?": "ab%",
+	} {
+		for _, collation := range []string{"binary", "latin1_bin"} {
+			if _, _, err := rewritten(collation, sql, arg); !errors.Is(err, sqltypes.ErrInvalid) {
+				t.Errorf("%s with %v: got error %v", sql, arg, err)
+			}
+		}
 	}
 }
 

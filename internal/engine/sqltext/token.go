@@ -60,7 +60,7 @@ func (t Token) Name() string {
 	switch first, last := t.Text[:1], t.Text[len(t.Text)-1:]; {
 	case first == "[" && last == "]":
 		return t.Inside()
-	case first == last && first != "$":
+	case first == last && strings.Contains("'\"`", first):
 		return strings.ReplaceAll(t.Inside(), first+first, first)
 	}
 	return t.Text

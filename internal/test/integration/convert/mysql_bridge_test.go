@@ -134,5 +134,64 @@ func TestBridge(t *testing.T) {
 		_, err = tx.ExecContext(t.Context(), "SELECT id FROM baskets ORDER BY id LIMIT 1 FOR UPDATE")
 		must(t, err)
 		must(t, shopOnce(db, false))
+
+		// The last step: binary fields and no bridge. The queries that pass text still find their rows.
+		after := testdb.GORM(t, d.address)
+		must(t, after.Use(gormplugin.New(gormplugin.Config{})))
+		must(t, retried("Raw", 1, func() *gorm.DB {
+			return after.Raw("SELECT id FROM baskets WHERE id = ?", old.ID.String()).Find(&[]binaryBasket{})
+		}))
+		must(t, retried("Where", 1, func() *gorm.DB { return after.Where("id IN ?", []string{old.ID.String()}).Find(&[]binaryBasket{}) }))
+	})
+}
+
+type binaryBasket struct{ ID sqltypes.UUID }
+
+func (binaryBasket) TableName() string { return "baskets" }
+
+// Each statement is the first after the column's type has changed, so it is built for the wrong form.
+func TestBridgeFollowsAChangeOfType(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		d := newDatabase(t, server)
+		db := testdb.GORM(t, d.address)
+		must(t, db.Use(gormplugin.New(gormplugin.Config{Bridge: []string{"baskets.id"}})))
+		a, b := sqltypes.UUIDText{0xff, 15: 1}, sqltypes.UUIDText{0xff, 15: 2}
+		d.exec(t, "CREATE TABLE baskets (id char(36) PRIMARY KEY, total int) CHARSET latin1")
+		d.exec(t, "CREATE TABLE other (id binary(16) PRIMARY KEY, total int)")
+		d.exec(t, "INSERT INTO baskets VALUES ('"+a.String()+"', 0)")
+		d.exec(t, fmt.Sprintf("INSERT INTO other VALUES (X'%x', 0)", a[:]))
+		thenFind := func(db *gorm.DB, write string) *gorm.DB {
+			must(t, db.Exec(write, b).Error)
+			return db.Find(&[]Basket{}, b)
+		}
+		batch := make([]Basket, 25_000) // a second parameter for each key would be too many
+		for name, c := range map[string]struct {
+			rows      int64
+			statement func(*gorm.DB) *gorm.DB
+		}{
+			"NOT IN":    {0, func(db *gorm.DB) *gorm.DB { return db.Where("id NOT IN ?", []string{a.String()}).Delete(&Basket{}) }},
+			"a literal": {1, func(db *gorm.DB) *gorm.DB { return db.Where("id = '" + a.String() + "'").Find(&[]Basket{}) }},
+			"a subquery": {1, func(db *gorm.DB) *gorm.DB {
+				return db.Exec("UPDATE baskets SET total = 1 WHERE ? IN (SELECT k FROM (SELECT MAX(id) AS k FROM baskets) m)", a)
+			}},
+			"CASE":   {1, func(db *gorm.DB) *gorm.DB { return db.Where("CASE id WHEN ? THEN 1 END", a).Find(&[]Basket{}) }},
+			"SET":    {1, func(db *gorm.DB) *gorm.DB { return thenFind(db, "UPDATE IGNORE baskets SET id = ?") }},
+			"INSERT": {1, func(db *gorm.DB) *gorm.DB { return thenFind(db, "INSERT IGNORE INTO baskets (id) VALUES (?)") }},
+			"Row": {1, func(db *gorm.DB) *gorm.DB {
+				tx := db.Raw("SELECT COUNT(*) FROM baskets WHERE id = ?", a)
+				var count int64
+				_ = tx.AddError(tx.Row().Scan(&count))
+				tx.RowsAffected = count
+				return tx
+			}},
+		} {
+			for _, prepared := range []bool{false, false, true, true} {
+				tx := db.Session(&gorm.Session{PrepareStmt: prepared}).Begin()
+				must(t, retried(name, c.rows, func() *gorm.DB { return c.statement(tx) }))
+				must(t, tx.Rollback().Error)
+				d.exec(t, "RENAME TABLE baskets TO swapped, other TO baskets, swapped TO other")
+			}
+		}
+		must(t, retried("a large batch", int64(len(batch)), func() *gorm.DB { return db.Create(batch) }))
 	})
 }

@@ -131,14 +131,29 @@ var conditionCases = []testCase{
 		e.holds("SELECT name FROM tags", "a", "b", "c")
 		e.holds("SELECT name FROM teams", "one", "twelve")
 	}},
+	{name: "a bare word as the inline condition is a key", run: func(e *env) {
+		e.threeTags()
+		e.oneInvoice()
+		e.withAndWithout(func(db *gorm.DB) {
+			for _, word := range []string{"true", "TRUE", "1.5", "current_date", "cus_1"} {
+				_ = e.refuses(db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.Delete(&Tag{}, word) })
+				_ = e.refuses(db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.First(&Invoice{}, word) })
+			}
+			for _, column := range []string{"paid", "PAID", "invoices.paid"} {
+				e.ok(db.Delete(&Invoice{}, column))
+			}
+		})
+		e.holds("SELECT name FROM tags", "a", "b", "c")
+		e.holds("SELECT count(*) FROM invoices", 1)
+	}},
 	{name: "Snowflakes as text are not compared as floats", run: func(e *env) {
 		e.ok(e.db.Create([]Team{{1050118621198921728, "a"}, {1050118621198921729, "b"}, {1050118621198921730, "c"}}))
-		e.ok(e.bare.Delete(&Team{}, []string{"1050118621198921728", "1050118621198921730"}))
+		e.ok(e.bare.Delete(&Team{}, []string{Snowflake(1050118621198921728).String(), Snowflake(1050118621198921730).String()}))
 		e.holds("SELECT name FROM teams", "b")
 	}},
 	{name: "a key written as text is converted", run: func(e *env) {
 		e.ok(e.db.Create([]User{{ID: keyA, Name: "a"}, {ID: keyB, Name: "b"}}))
-		e.ok(e.bare.Model(&Order{}).Create(map[string]any{"id": "7", "UserID": keyA.String(), "ref": "r"}))
+		e.ok(e.bare.Model(&Order{}).Create(map[string]any{"id": Snowflake(7).String(), "UserID": keyA.String(), "ref": "r"}))
 		owner := "SELECT name FROM users JOIN orders ON user_id = users.id"
 		e.holds(owner, "a")
 		change := map[string]any{"user_id": keyB.String()}

@@ -99,7 +99,7 @@ var entityCases = []testCase{
 		id, buyer := invoice.ID, *invoice.BuyerID
 		e.withAndWithout(func(db *gorm.DB) {
 			for _, query := range []*gorm.DB{
-				db.Where(id), db.Where(id.Untyped()), db.Where(id.String()), db.Where(stored(id)),
+				db.Where(id), db.Where(id.Untyped()), db.Where(id.String()),
 				db.Where("buyer_id", buyer.String()), db.Where("buyer_id", buyer.Untyped()),
 				db.Where("id = ? AND buyer_id = ?", id, buyer),
 				db.Where("buyer_id IN (SELECT id FROM buyers WHERE id = ?)", buyer),
@@ -120,9 +120,39 @@ var entityCases = []testCase{
 		err := e.refuses(e.db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.First(&Invoice{}, invoice.BuyerID) })
 		e.equal(strings.HasSuffix(err.Error(), "Invoice.ID: invalid key: a UUID is not a Snowflake"), true)
 	}},
-	{name: "text that is two keys is refused", run: func(e *env) {
-		err := e.refuses(e.db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.Table("invoices").Delete(&shifted{}, "7") })
-		e.mentions(err, "sqltypes.Parse")
+	{name: "where there is a codec, text is only a token", run: func(e *env) {
+		invoice := e.oneInvoice()
+		raw := stored(invoice.ID)
+		e.withAndWithout(func(db *gorm.DB) {
+			for _, condition := range [][]any{{raw}, {"id", raw}, {"id", []byte(raw)}, {"id", sql.NullString{String: raw, Valid: true}}, {[]string{raw}}} {
+				_ = e.refuses(db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.First(&Invoice{}, condition...) })
+			}
+			var found shifted
+			e.ok(db.Table("invoices").First(&found, stored(invoice.ID+1)))
+			e.equal(stored(found.ID), raw)
+		})
+		for _, condition := range []string{"id = ?", "id + 0 = ?", "CONCAT(id, '') LIKE ?"} {
+			_ = e.refuses(e.db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.Exec("DELETE FROM invoices WHERE "+condition, raw) })
+		}
+		e.holds("SELECT id FROM invoices", invoice.ID)
+	}},
+	{name: "the plugin sees another entity's key in any SQL", run: func(e *env) {
+		invoice := e.oneInvoice()
+		for _, other := range []any{sqltypes.UUIDOf[Team](*invoice.BuyerID), sql.Null[sqltypes.UUIDOf[Team]]{Valid: true}} {
+			for _, statement := range []func(*gorm.DB) *gorm.DB{
+				func(db *gorm.DB) *gorm.DB { return db.Exec("DELETE FROM invoices WHERE ? = buyer_id", other) },
+				func(db *gorm.DB) *gorm.DB {
+					return db.Raw("SELECT id FROM buyers WHERE id = ?", other).Scan(&[]Buyer{})
+				},
+				func(db *gorm.DB) *gorm.DB { return db.Joins("JOIN buyers b ON b.id = ?", other).Find(&[]Invoice{}) },
+				func(db *gorm.DB) *gorm.DB {
+					return db.Where("buyer_id IN (SELECT id FROM buyers WHERE id = ?)", other).Delete(&Invoice{})
+				},
+			} {
+				e.mentions(e.refuses(e.db, sqltypes.ErrInvalid, statement), "a key of gormcases.Team")
+			}
+		}
+		e.holds("SELECT id FROM invoices", invoice.ID)
 	}},
 	{name: "the check finds a wrong entity and a bad prefix", run: func(e *env) {
 		type Invoice struct {

@@ -1,0 +1,188 @@
+package compare
+
+import (
+	"maps"
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+
+	"github.com/keywright/keywright/gormplugin/internal/meeting"
+	"github.com/keywright/keywright/internal/gormkey"
+	"github.com/keywright/keywright/internal/keytype"
+)
+
+// A column is what is known of one. The zero column holds something other than keys or numbers.
+type column struct {
+	key    *gormkey.Column // nil unless it holds keys
+	form   keytype.Form    // of the keys
+	number bool
+	// guessed says that only its type suggests keys, so that only what looks like a key is taken for one.
+	guessed bool
+	// disputed says that another model of the table stores the column in another form.
+	disputed bool
+}
+
+// A table has its columns by their names in lower case.
+type table map[string]*column
+
+// knowledge is what the models say. It never changes once it is shared.
+type knowledge struct {
+	bySchema map[*schema.Schema]table
+	byName   map[string]table // by the table's name in lower case, from all its models
+	parsed   int64            // what gormkey.Parsed was when GORM's models were last gone through
+}
+
+// models learns the tables of every model that GORM has parsed for one gorm.DB.
+type models struct {
+	keysOf func(*schema.Schema) []*gormkey.Column
+	known  atomic.Pointer[knowledge]
+	mu     sync.Mutex // held while learning
+}
+
+// current returns knowledge that takes in the statement's model, and every one that has a key type.
+func (m *models) current(stmt *gorm.Statement) *knowledge {
+	k := m.known.Load()
+	if k == nil || k.parsed != gormkey.Parsed() || stmt.Schema != nil && k.bySchema[stmt.Schema] == nil {
+		return m.learn(stmt)
+	}
+	return k
+}
+
+func (m *models) learn(stmt *gorm.Statement) *knowledge {
+	k := &knowledge{bySchema: map[*schema.Schema]table{}, byName: map[string]table{}, parsed: gormkey.Parsed()}
+	schemas := parsedBy(stmt.DB)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if old := m.known.Load(); old != nil {
+		k.bySchema, k.byName = maps.Clone(old.bySchema), maps.Clone(old.byName)
+	}
+	for _, s := range append([]*schema.Schema{stmt.Schema}, schemas...) {
+		m.add(k, s)
+	}
+	m.known.Store(k)
+	return k
+}
+
+// parsedBy returns the models that GORM has met, as in AutoMigrate. It offers no
+// list of them, so this reads its cache. Were that to change, models would still
+// be learnt from their statements, and from the relations of those.
+func parsedBy(db *gorm.DB) (schemas []*schema.Schema) {
+	field := reflect.ValueOf(db.Config).Elem().FieldByName("cacheStore")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[*sync.Map]() || field.IsNil() {
+		return nil
+	}
+	cache := (*sync.Map)(field.UnsafePointer())
+	for key := range cache.Range {
+		if t, ok := key.(reflect.Type); ok && t.Name() != "" { // a join table has no name, and comes with its relation
+			if s, err := schema.Parse(reflect.New(t).Interface(), cache, db.NamingStrategy); err == nil { // which waits until it is whole
+				schemas = append(schemas, s)
+			}
+		}
+	}
+	return schemas
+}
+
+func (m *models) add(k *knowledge, s *schema.Schema) {
+	if s == nil || k.bySchema[s] != nil {
+		return
+	}
+	own := m.tableOf(s)
+	k.bySchema[s] = own
+	if name := strings.ToLower(s.Table); name != "" {
+		k.byName[name] = merged(k.byName[name], own)
+	}
+	for _, relation := range s.Relationships.Many2Many {
+		m.add(k, relation.JoinTable)
+	}
+}
+
+func (m *models) tableOf(s *schema.Schema) table {
+	t := make(table, len(s.DBNames))
+	for name, field := range s.FieldsByDBName {
+		t[strings.ToLower(name)] = columnOf(field)
+	}
+	for _, key := range m.keysOf(s) {
+		if key.IndirectFieldType.Kind() != reflect.String { // a string takes any text
+			t[strings.ToLower(key.DBName)] = &column{key: key, form: key.Stored().Form}
+		}
+	}
+	return t
+}
+
+// columnOf describes a field that no generator fills. It may still hold a key in a
+// wrapper such as sql.Null, or 16 bytes in a type of the application's own.
+func columnOf(field *schema.Field) *column {
+	held := keytype.Held(field.FieldType)
+	_, isKey := keytype.Of(held)
+	form := keytype.Form("")
+	if field.Serializer == nil && (isKey || keytype.IsByteArray(held) && held.Len() == keytype.UUIDLen) {
+		form = keytype.Stored(held, held).Form
+	}
+	if form == "" || !isKey && form != keytype.Bytes {
+		return &column{number: isNumber(field)}
+	}
+	if gormkey.Holds(field.IndirectFieldType, held) {
+		return &column{key: gormkey.NewColumn(field, held), form: form, guessed: !isKey}
+	}
+	return &column{key: keyColumn(field.Schema.Name, field.Name, held), form: form, guessed: !isKey}
+}
+
+// keyColumn returns a column of keys that is no model's field.
+func keyColumn(owner, name string, key reflect.Type) *gormkey.Column {
+	return gormkey.NewColumn(&schema.Field{Name: name, FieldType: key, IndirectFieldType: key, Schema: &schema.Schema{Name: owner}}, key)
+}
+
+// merged returns what two models say of one table. Of two fields for a column, the stricter counts.
+func merged(a, b table) table {
+	all := maps.Clone(b)
+	for name, first := range a {
+		second := b[name]
+		if second == nil {
+			all[name] = first
+			continue
+		}
+		stricter := *first
+		if second.strictness() > first.strictness() {
+			stricter = *second
+		}
+		stricter.disputed = first.disputed || first.storedForm() != second.storedForm()
+		all[name] = &stricter
+	}
+	return all
+}
+
+func (c *column) strictness() int {
+	switch {
+	case c.key == nil:
+		return 0
+	case c.guessed:
+		return 1
+	case keytype.EntityOf(c.key.FieldType) == nil:
+		return 2
+	}
+	return 3
+}
+
+func (c *column) storedForm() keytype.Form {
+	switch {
+	case c.key != nil:
+		return c.form
+	case c.number:
+		return keytype.Integer
+	}
+	return keytype.Text
+}
+
+// named returns the table of a name in a statement, or nil if no model has it.
+func (k *knowledge) named(t meeting.Table) table {
+	if t.Schema != "" {
+		if found := k.byName[t.Schema+"."+t.Name]; found != nil {
+			return found
+		}
+	}
+	return k.byName[t.Name]
+}
