@@ -4,7 +4,7 @@
 //
 // It is safe on production. It needs only SELECT, reads in read-only
 // transactions, limits the time of each statement, and reads at most a few
-// thousand keys of a table. What it cannot see is listed in
+// thousand values of a column. What it cannot see is listed in
 // [Report.NotChecked]. No row's value is in a report, apart from a counter's position.
 //
 //	report, err := audit.Run(ctx, db, audit.Config{})
@@ -20,10 +20,12 @@
 // These names appear in [Finding.Rule] and [Config.Ignore]:
 //
 //	key-exhaustion        a counter past half of its limit
+//	column-exhaustion     a narrow ID or indexed column past half of its limit, whatever fills it
 //	narrow-reference      a column that cannot hold every value of the key it refers to
 //	mismatched-reference  a reference whose type, sign or collation differs from its key's
 //	counter-behind        a sequence whose next value is already in the table
 //	counter-on-snowflake  auto-increment still on where the keys are Snowflakes
+//	foreign-layout        Snowflakes from the future, by the layouts of the registry
 //	text-uuid             UUIDs stored as text
 //	random-key            a primary key of random UUIDs
 //	swapped-uuid          bytes stored with UUID_TO_BIN(u, 1)
@@ -91,10 +93,12 @@ type rule struct {
 // The names of the rules.
 const (
 	keyExhaustion       = "key-exhaustion"
+	columnExhaustion    = "column-exhaustion"
 	narrowReference     = "narrow-reference"
 	mismatchedReference = "mismatched-reference"
 	counterBehind       = "counter-behind"
 	counterOnSnowflake  = "counter-on-snowflake"
+	foreignLayout       = "foreign-layout"
 	textUUID            = "text-uuid"
 	randomKey           = "random-key"
 	swappedUUID         = "swapped-uuid"
@@ -105,10 +109,12 @@ const (
 
 var rules = []rule{
 	{keyExhaustion, findExhaustion},
+	{columnExhaustion, findFullColumns},
 	{narrowReference, findNarrowReferences},
 	{mismatchedReference, findMismatchedReferences},
 	{counterBehind, findCountersBehind},
 	{counterOnSnowflake, findCountersOnSnowflakes},
+	{foreignLayout, findForeignLayouts},
 	{textUUID, findTextUUIDs},
 	{randomKey, findRandomKeys},
 	{swappedUUID, findSwappedUUIDs},
@@ -134,7 +140,7 @@ func (s *survey) report(chosen selection) *Report {
 		r.NotChecked = append(r.NotChecked, s.missingFigures(t)...)
 	}
 	for _, rule := range rules {
-		found := outcome{survey: s, rule: rule.name}
+		found := outcome{survey: s, chosen: chosen, rule: rule.name}
 		rule.check(s, &found)
 		r.Findings = append(r.Findings, found.findings...)
 		r.NotChecked = append(r.NotChecked, found.notChecked...)
@@ -143,6 +149,11 @@ func (s *survey) report(chosen selection) *Report {
 	r.NotChecked = slices.DeleteFunc(r.NotChecked, func(n NotChecked) bool { return chosen.ignores(n.Rule, n.Schema, n.Table) })
 	slices.SortStableFunc(r.Findings, worstFirst)
 	return r
+}
+
+// lower makes the finding one step less severe, and says why.
+func (f *Finding) lower(why string) {
+	f.Severity, f.Message = map[Severity]Severity{Error: Warning, Warning: Info}[f.Severity], f.Message+" "+why
 }
 
 // worstFirst orders findings by severity, then by the share used, then by the bytes to save.

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"math/big"
+	"slices"
 	"time"
 )
 
@@ -21,9 +22,11 @@ func (r *Report) compare(baseline *Report) {
 
 	severities, used, limits := map[place]Severity{}, map[place]*float64{}, map[place]*big.Int{}
 	for _, f := range baseline.Findings {
-		at := place{f.Rule, schemaOf(f.Schema), f.Table, f.Column}
-		if f.Severity.rank() > severities[at].rank() {
-			severities[at], used[at] = f.Severity, f.Used
+		for _, m := range f.faults() {
+			at := place{f.Rule, schemaOf(m.Schema), m.Table, m.Column}
+			if m.Severity.rank() > severities[at].rank() {
+				severities[at], used[at] = m.Severity, m.Used
+			}
 		}
 	}
 	for _, t := range baseline.Tables {
@@ -38,7 +41,9 @@ func (r *Report) compare(baseline *Report) {
 		}
 	}
 	for i, f := range r.Findings {
-		r.Findings[i].New = f.Severity.rank() > severities[place{f.Rule, f.Schema, f.Table, f.Column}].rank()
+		r.Findings[i].New = slices.ContainsFunc(f.faults(), func(m Member) bool {
+			return m.Severity.rank() > severities[place{f.Rule, m.Schema, m.Table, m.Column}].rank()
+		})
 	}
 
 	elapsed := r.TakenAt.Sub(baseline.TakenAt)
@@ -65,10 +70,25 @@ func (r *Report) compare(baseline *Report) {
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
+		if f.Rule == columnExhaustion { // whole percents are too coarse for a rate
+			continue
+		}
 		if f.RunsOutAt = r.runsOut(used[place{f.Rule, f.Schema, f.Table, f.Column}], f.Used, elapsed); f.RunsOutAt != nil {
 			f.Message = fmt.Sprintf("At its rate since the baseline, it runs out on an estimated %s. %s", f.RunsOutAt.Format(time.DateOnly), f.Message)
 		}
 	}
+}
+
+// faults returns each place that the finding is about. Baselines are compared place by
+// place, so it does not matter how either report groups them.
+func (f Finding) faults() []Member {
+	faults := []Member{{Reference: Reference{Schema: f.Schema, Table: f.Table, Column: f.Column}, Severity: f.Severity, Used: f.Used}}
+	for _, m := range f.Family {
+		if m.Severity != "" {
+			faults = append(faults, m)
+		}
+	}
+	return faults
 }
 
 // schemaMapping translates the baseline's schemas to this report's. On MySQL the

@@ -54,3 +54,23 @@ func TestAFindingIsNewIfItIsWorseThanInTheBaseline(t *testing.T) {
 		}
 	}
 }
+
+func TestARegroupedFindingIsNewOnlyForANewColumn(t *testing.T) {
+	// This is how a report listed them when each column had a finding of its own.
+	old := &Report{Findings: []Finding{
+		{Rule: narrowReference, Severity: Warning, Schema: "s", Table: "b", Column: "user_id"},
+		{Rule: narrowReference, Severity: Warning, Schema: "s", Table: "c", Column: "user_id"},
+	}}
+	const a, b, c, d = "a: id* int, user_id int", "b: id* int, user_id int", "c: id* int, user_id int", "d: id* int, user_id int"
+	for _, baseline := range []*Report{old, keyed("bigint", b, c).audit()} {
+		for _, now := range []struct {
+			tables []string
+			want   bool
+		}{{[]string{b, c}, false}, {[]string{c}, false}, {[]string{a, b, c}, true}, {[]string{b, c, d}, true}} {
+			r := keyed("bigint", now.tables...).audit()
+			if r.compare(baseline); len(r.Findings) != 1 || r.Findings[0].New != now.want {
+				t.Errorf("%q: got %+v", now.tables, r.Findings)
+			}
+		}
+	}
+}

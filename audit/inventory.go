@@ -37,7 +37,7 @@ func (s *survey) inventory(t *schema.Table) Table {
 		if c.Counter == nil || c.Counter.Next == nil || c.Counter.Kind == schema.RowID && entry.Kind == "snowflake" {
 			continue
 		}
-		if h := headroomOf(c.Counter, c.Type); entry.Used == nil || h.used > *entry.Used {
+		if h := s.headroom(schema.TableColumn{Table: t, Column: c}); entry.Used == nil || h.used > *entry.Used {
 			entry.Used, entry.Counter = &h.used, &Counter{Column: c.Name, Next: h.next, Limit: h.limit}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/keywright/keywright/audit/internal/remedy"
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
@@ -39,6 +40,9 @@ func headroomOf(counter *schema.Counter, column schema.Type) headroom {
 	first := big.NewInt(1)
 	if along(origin).Sign() > 0 || along(h.next).Sign() <= 0 || counter.Start != nil && along(counter.Start).Sign() <= 0 {
 		first = along(origin)
+		if along(h.next).Sign() > 0 && first.Sign() < 0 && counter.Start != nil { // it has come from its start, and not from further below
+			first = along(counter.Start)
+		}
 		if least, greatest, ok := column.Range(); ok {
 			first = slices.MaxFunc([]*big.Int{first, slices.MinFunc([]*big.Int{along(least), along(greatest)}, (*big.Int).Cmp)}, (*big.Int).Cmp)
 		}
@@ -84,7 +88,7 @@ func findExhaustion(s *survey, out *outcome) {
 			s.judgeByKeys(c, out)
 			continue
 		}
-		h := headroomOf(c.Counter, c.Type)
+		h := s.headroom(c)
 		if h.used <= warnAt {
 			continue
 		}
@@ -93,11 +97,86 @@ func findExhaustion(s *survey, out *outcome) {
 		if h.left.Sign() == 0 {
 			f.Message = fmt.Sprintf("The counter has run out (limit %s). Inserts fail.", report.Big(h.limit))
 		} else if s.isLookup(c) {
-			f.Severity = map[Severity]Severity{Error: Warning, Warning: Info}[f.Severity]
-			f.Message += " It looks like a small lookup table, which may never grow that far."
+			f.lower("It looks like a small lookup table, which may never grow that far.")
 		}
-		s.addExhaustion(c, f, h.next, out)
+		if s.firstPass(c) == nil {
+			s.addExhaustion(c, f, h.next, out)
+			continue
+		}
+		f.Message += " It counts up through the negative numbers, towards keys that the table has already."
+		out.add(c, f, s.pastTheKeys(c))
 	}
+	s.findLooseSequences(out)
+}
+
+// findLooseSequences reports the sequences that the application calls itself, and that near their own limit.
+func (s *survey) findLooseSequences(out *outcome) {
+	wide := schema.Type{Kind: schema.Integer, Bytes: 8}
+	for _, counter := range s.loose {
+		// The finding stands on the sequence, since any column may get its numbers.
+		at := schema.TableColumn{Table: &schema.Table{Name: counter.Name}}
+		switch {
+		case counter.Cycles || counter.Limit(wide).BitLen() >= 63:
+		case counter.Next == nil:
+			out.skip(at.Table, s.gap(schema.Positions, "the position of this sequence could not be read", counter.Name))
+		default:
+			if h := headroomOf(counter, wide); h.used > warnAt {
+				message := fmt.Sprintf("This sequence is no column's default, and has used %s of its range (%s). Calls fail after %s more. "+
+					"The columns that get its numbers must be wide enough too.", report.Share(h.used), h, report.Big(h.left))
+				out.add(at, Finding{Severity: severityAt(h.used), Used: &h.used, Message: message}, s.remedies().Unlimit(counter))
+			}
+		}
+	}
+}
+
+// headroom measures a column's counter. One that was restarted among the negative
+// numbers ends where the keys of its first pass begin.
+func (s *survey) headroom(c schema.TableColumn) headroom {
+	counter := *c.Counter
+	if first := s.firstPass(c); first != nil {
+		// Only the key's order of magnitude is used, since the limit is printed.
+		counter.Max = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(len(first.String())-1)), nil)
+		counter.Max.Sub(counter.Max, big.NewInt(1))
+	}
+	return headroomOf(&counter, c.Type)
+}
+
+// firstPass returns the least positive key that lies ahead of a counter among the negative numbers, or nil.
+func (s *survey) firstPass(c schema.TableColumn) *big.Int {
+	ahead := s.samples[c.Table].Ahead[c.Name]
+	i := slices.IndexFunc(ahead, func(key *big.Int) bool { return key.Sign() > 0 })
+	if i < 0 || c.Counter.Descending() || c.Counter.Next.Sign() > 0 || !isUnique(c) {
+		return nil
+	}
+	return ahead[i]
+}
+
+// pastTheKeys returns the remedy for a sequence that heads for keys. Moving it past them
+// would stop every insert where they reach the column's end, so there the column is widened.
+func (s *survey) pastTheKeys(c schema.TableColumn) remedy.Remedy {
+	moved, keys := *c.Counter, s.seen(c)
+	if moved.Next, moved.Start = keys.Greatest, nil; moved.Descending() {
+		moved.Next = keys.Least
+	}
+	switch {
+	case moved.Next == nil || headroomOf(&moved, c.Type).used <= errorAt:
+		return s.remedies().Advance(c)
+	case hasRoom(moved, c.Type):
+		return s.remedies().UnlimitAndAdvance(c)
+	}
+	r := s.remedies().Widen(c)
+	r.Note = "Do not move the sequence past the keys yet: they reach the end of the column's range, so inserts would stop. " + r.Note
+	return r
+}
+
+// hasRoom reports whether the column would have room if the counter had no bounds of its own.
+func hasRoom(counter schema.Counter, column schema.Type) bool {
+	if counter.Descending() {
+		counter.Min = big.NewInt(math.MinInt64)
+	} else {
+		counter.Max = big.NewInt(math.MaxInt64)
+	}
+	return sample.CanFallBehind(&counter) && headroomOf(&counter, column).used <= warnAt
 }
 
 func severityAt(used float64) Severity {
@@ -117,7 +196,7 @@ func (s *survey) judgeByKeys(c schema.TableColumn, out *outcome) {
 	guess := *c.Counter
 	guess.Next = keys.Greatest
 	h := headroomOf(&guess, c.Type)
-	used := math.Floor(100*h.used) / 100 // the exact share would give the key away
+	used := roughShare(h.used)
 	if used > warnAt {
 		message := fmt.Sprintf("The counter could not be read, but the keys reach an estimated %s of its range. Inserts fail after %s.", report.Share(used), report.Big(h.limit))
 		s.addExhaustion(c, Finding{Severity: severityAt(used), Used: &used, Message: message}, h.next, out)
@@ -127,18 +206,10 @@ func (s *survey) judgeByKeys(c schema.TableColumn, out *outcome) {
 // addExhaustion records the finding, with the remedy for whichever sets the
 // limit: the sequence or the column.
 func (s *survey) addExhaustion(c schema.TableColumn, f Finding, next *big.Int, out *outcome) {
-	// The same counter without bounds of its own shows whether the column has room.
-	unbounded := *c.Counter
-	unbounded.Next = next
-	if unbounded.Descending() {
-		unbounded.Min = big.NewInt(math.MinInt64)
-	} else {
-		unbounded.Max = big.NewInt(math.MaxInt64)
-	}
-	isSequence := c.Counter.Kind == schema.Sequence || c.Counter.Kind == schema.Identity
-	if isSequence && headroomOf(&unbounded, c.Type).used <= warnAt {
+	counter := *c.Counter
+	if counter.Next = next; hasRoom(counter, c.Type) {
 		f.Message += fmt.Sprintf(" The limit is that of the sequence %s, not of the %s column.", c.Counter.Name.Name, c.Type.SQL)
-		out.add(c, f, s.remedies().Unlimit(c))
+		out.add(c, f, s.remedies().Unlimit(c.Counter))
 	} else {
 		out.add(c, f, s.remedies().Widen(c))
 	}
@@ -167,7 +238,7 @@ func findCountersBehind(s *survey, out *outcome) {
 			out.skip(c.Table, fmt.Sprintf("no index starts with %s, and the table is too large to scan", c.Name))
 		}
 		steps := stepsToFirstClash(c, ahead)
-		if steps == nil {
+		if steps == nil || s.firstPass(c) != nil && s.headroom(c).used > warnAt { // key-exhaustion has that
 			continue
 		}
 		// The distance to a key is left vague, since it would give the key away.
@@ -180,7 +251,7 @@ func findCountersBehind(s *survey, out *outcome) {
 		default:
 			continue // a Snowflake, or a row that was numbered far away on purpose
 		}
-		out.add(c, f, s.remedies().Advance(c))
+		out.add(c, f, s.pastTheKeys(c))
 	}
 }
 

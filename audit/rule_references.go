@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math/big"
-	"slices"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/report"
@@ -24,10 +23,8 @@ func (s *survey) references(out *outcome) iter.Seq[schema.Reference] {
 	}
 	return func(yield func(schema.Reference) bool) {
 		for c := range s.columns() {
-			from := s.links.From(c)
-			for i, l := range from {
-				repeated := slices.ContainsFunc(from[:i], func(earlier schema.Reference) bool { return earlier.To == l.To })
-				if !repeated && !yield(l) {
+			for _, l := range s.links.From(c) {
+				if !yield(l) {
 					return
 				}
 			}
@@ -37,23 +34,25 @@ func (s *survey) references(out *outcome) iter.Seq[schema.Reference] {
 
 // describeLink opens a message with both ends of the link.
 func describeLink(l schema.Reference) string {
+	how := ""
 	if l.Inferred() {
-		return fmt.Sprintf("It is %s, and by its name (inferred, no foreign key) refers to %s, which is %s.", l.From.Type.SQL, l.To, l.To.Type.SQL)
+		how = "by " + schema.Explain(l.Evidence) + " (inferred, no foreign key) "
 	}
-	return fmt.Sprintf("It is %s, and refers to %s, which is %s.", l.From.Type.SQL, l.To, l.To.Type.SQL)
+	return fmt.Sprintf("It is %s, and %srefers to %s, which is %s.", l.From.Type.SQL, how, l.To, l.To.Type.SQL)
 }
 
 func findNarrowReferences(s *survey, out *outcome) {
+	var faults []faultyLink
 	for l := range s.references(out) {
 		f, narrow := s.narrowNumber(l)
 		if !narrow {
 			f, narrow = s.narrowString(l)
 		}
 		if narrow {
-			f.Message, f.Inferred = describeLink(l)+" "+f.Message, l.Inferred()
-			out.add(l.From, f, s.remedies().Match(l))
+			faults = append(faults, faultyLink{l, f})
 		}
 	}
+	out.addByKey(faults)
 }
 
 // wholeRange is the range of a number column. A float holds whole numbers
@@ -142,12 +141,19 @@ func (s *survey) narrowString(l schema.Reference) (Finding, bool) {
 }
 
 func findMismatchedReferences(s *survey, out *outcome) {
+	var faults []faultyLink
 	for l := range s.references(out) {
+		// A column that refers to several tables cannot have the type of each. A sign that
+		// makes a column too narrow is reported as that.
+		f, narrow := s.narrowNumber(l)
+		if l.Has(schema.ByTypeColumn) || narrow && f.Severity != Info && l.From.Type.Kind == l.To.Type.Kind {
+			continue
+		}
 		if difference := s.difference(l.From.Type, l.To.Type); difference != "" {
-			f := Finding{Severity: Warning, Message: describeLink(l) + " " + difference, Inferred: l.Inferred()}
-			out.add(l.From, f, s.remedies().Match(l))
+			faults = append(faults, faultyLink{l, Finding{Severity: Warning, Message: difference}})
 		}
 	}
+	out.addByKey(faults)
 }
 
 // difference says how a reference's type differs from its key's, and what that

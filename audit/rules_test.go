@@ -3,12 +3,15 @@ package audit
 import (
 	"encoding/hex"
 	"math/big"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/keys"
 )
 
 const (
@@ -32,8 +35,23 @@ func bytesOf(uuid string) string {
 // swap is MySQL's UUID_TO_BIN(uuid, 1).
 func swap(uuid string) string { return bytesOf(uuid[14:18] + uuid[9:13] + uuid[:8] + uuid[19:]) }
 
-func unreadable(s sketch)      { s.unread[s.tables[0]] = "denied" }
+func unreadable(s sketch)      { s.unread[s.tables[0]], s.unweighed = "denied", s.unread }
 func withoutPosition(s sketch) { s.key().Counter.Next = nil }
+
+// wrapped has an int sequence that was restarted at its least number.
+func wrapped(next int64) sketch {
+	s := keyed("int").counting(next)
+	s.key().Counter.Min, s.key().Counter.Max = big.NewInt(-1<<31), big.NewInt(1<<31-1)
+	return s
+}
+
+// loose has an int sequence that is no column's default.
+func loose(next int64) sketch {
+	s := keyed("bigint").counting(next)
+	s.key().Counter.Max = big.NewInt(1<<31 - 1)
+	s.loose, s.key().Counter = []*schema.Counter{s.key().Counter}, nil
+	return s
+}
 
 func TestKeyExhaustion(t *testing.T) {
 	falling := func(s sketch) {
@@ -53,6 +71,11 @@ func TestKeyExhaustion(t *testing.T) {
 		{"sent through the negative numbers", keyed("int").counting(-2e9).with(func(s sketch) { s.key().Counter.Min = big.NewInt(-1 << 31) }), ""},
 		{"a lookup table", keyed("tinyint").counting(111).holding(upTo(110)...), "warning users.id"},
 		{"a busy small table", keyed("tinyint").counting(111).holding("110"), "error users.id"},
+		{"restarted, and near its old keys", wrapped(-2e6).holding("1", "2147483000"), "error users.id"},
+		{"restarted, and far from them", wrapped(-2e9).holding("1", "2147483000"), ""},
+		{"among the negative numbers, with no keys ahead", wrapped(-2e6), ""},
+		{"a sequence that the application calls", loose(2e9), "error seq"},
+		{"such a sequence with room", loose(1e9), ""},
 		{"a cycle that is no key", newSketch("users: n int").counting(2e9).with(func(s sketch) { s.key().Counter.Cycles = true }), ""},
 		{"a rowid", keyed("bigint").counting(9e18).with(func(s sketch) { s.key().Counter.Kind = schema.RowID }), ""},
 		{"a hidden position", keyed("int").counting(1).holding("7").with(withoutPosition), "unchecked users"},
@@ -60,12 +83,88 @@ func TestKeyExhaustion(t *testing.T) {
 	})
 }
 
+func TestColumnExhaustion(t *testing.T) {
+	full := steps(2147480000, 1, 30)
+	events := func(column string, values ...string) sketch {
+		name := strings.TrimSuffix(strings.Fields(column)[0], "^")
+		return keyed("bigint", "events: id* bigint, "+column).having("events."+name, values...)
+	}
+	var random []string
+	for source := rand.New(rand.NewPCG(1, 2)); len(random) < 200; {
+		random = append(random, strconv.Itoa(int(source.Int32())))
+	}
+	checkRule(t, columnExhaustion, []ruleCase{
+		{"a key that the application numbers", keyed("int").holding("1", "2147480000"), "error users.id"},
+		{"just over half", keyed("int").holding("1073741825"), "warning users.id"},
+		{"just under half", keyed("int").holding("1073741822"), ""},
+		{"unsigned", keyed("uint").holding(full...), ""},
+		{"a placeholder", keyed("int").holding("1", "2147483647"), ""},
+		{"random keys", keyed("int").holding(random...), ""},
+		{"a counter that says so itself", keyed("int").counting(2147480030).holding(full...), ""},
+		{"a counter that the application passes by", keyed("int").counting(1).holding(full...), "error users.id"},
+		{"one row far from the counter", keyed("int").counting(2).holding("1", "2000000000"), ""},
+		{"named like an ID", events("ticket_id int", "2147480000"), "error events.ticket_id"},
+		{"indexed", events("ticket^ int", full...), "error events.ticket"},
+		{"neither", events("ticket int", full...), ""},
+		{"Unix times", events("seen^ int", steps(int(testNow.Unix()), -60, 30)...), ""},
+		{"digests", events("digest^ int", random...), ""},
+		{"a few codes", events("status_id tinyint", "10", "100", "120"), ""},
+		{"a reference, which is its key's matter", keyed("int", "posts: id* int, user_id int").holding(full...).having("posts.user_id", full...), "error users.id"},
+		{"hidden rows", keyed("int").with(unreadable), "unchecked users"},
+	})
+}
+
+func TestForeignLayout(t *testing.T) {
+	registry := func(names ...string) func(sketch) {
+		return func(s sketch) {
+			for _, name := range names {
+				layout, _ := keys.ParseLayout(name)
+				s.layouts = append(s.layouts, layout)
+			}
+		}
+	}
+	tweets := func() sketch { return keyed("bigint").holding(snowflakes...) }
+	checkRule(t, foreignLayout, []ruleCase{
+		{"another epoch", tweets().with(registry("default")), "warning users.id"},
+		{"fewer bits", tweets().with(registry("js53")), "warning users.id"},
+		{"one namespace has it", tweets().with(registry("default", "twitter")), ""},
+		{"no registry", tweets(), ""},
+		{"no Snowflakes", keyed("bigint").holding("8446744073709551557", "1446744073709551923").with(registry("default")), ""},
+	})
+}
+
+func TestOneKeyGivesOneFindingWithOneCommand(t *testing.T) {
+	s := keyed("bigint", "a: id* bigint, user_id int", "b: id* bigint, user_id smallint, editor int users.id").counting(30000)
+	findings := s.audit().Findings
+	if len(findings) != 1 || findings[0].Table != "b" || findings[0].Severity != Error || len(findings[0].faults()) != 1+3 ||
+		findings[0].Remedy != "keywright convert users --to bigint --also a.user_id --also b.user_id" {
+		t.Errorf("got %+v", findings)
+	}
+	chosen, _ := newSelection(Config{Ignore: []string{"narrow-reference:b"}})
+	if findings = s.report(chosen).Findings; len(findings) != 1 || findings[0].Table != "a" {
+		t.Errorf("with b ignored, got %+v", findings)
+	}
+}
+
+func TestNoRemedyMovesASequenceToTheEndOfItsColumn(t *testing.T) {
+	for want, s := range map[string]sketch{
+		"keywright convert users": wrapped(-500).holding("1", "2147483000"),
+		"keywright convert":       keyed("int").counting(1).holding("5", "2147483000"),
+		"SELECT setval":           wrapped(-500).holding("1", "9000"),
+		"ALTER SEQUENCE":          wrapped(-500).with(func(s sketch) { s.key().Type.Bytes = 8 }).holding("1", "2147483000"),
+	} {
+		if findings := s.audit().Findings; len(findings) != 1 || !strings.HasPrefix(findings[0].Remedy, want) {
+			t.Errorf("got %+v, want %s", findings, want)
+		}
+	}
+}
+
 func TestNarrowReference(t *testing.T) {
 	const child = "posts: id* int, user_id int"
 	checkRule(t, narrowReference, []ruleCase{
 		{"declared", keyed("bigint", "posts: id* int, author int users.id"), "warning posts.author"},
 		{"inferred", keyed("bigint", child), "warning posts.user_id"},
-		{"in other spellings", keyed("bigint", "posts: id* int, UserID int, last_user_id int"), "warning posts.UserID, warning posts.last_user_id"},
+		{"in other spellings", keyed("bigint", "posts: id* int, UserID int, last_user_id int"), "warning posts.UserID"},
 		{"names that mean something else", keyed("bigint", "posts: id* int, user_id int, user_type text, abuser_id int, user_count int"), ""},
 		{"as wide", keyed("int", child), ""},
 		{"wider", keyed("int", "posts: id* int, user_id bigint"), ""},
@@ -81,7 +180,10 @@ func TestNarrowReference(t *testing.T) {
 
 func TestMismatchedReference(t *testing.T) {
 	checkRule(t, mismatchedReference, []ruleCase{
-		{"type", keyed("int", "posts: id* int, user_id text"), "warning posts.user_id"},
+		{"type", keyed("int", "posts: id* int, user_id text").holding("7").having("posts.user_id", "7"), "warning posts.user_id"},
+		{"a name that the values contradict", keyed("int", "posts: id* int, user_id text").holding("7").having("posts.user_id", "k3Jx9"), ""},
+		{"a type, and no values to go by", keyed("int", "posts: id* int, user_id text"), ""},
+		{"a sign that makes it too narrow", keyed("uint", "posts: id* int, user_id int"), ""},
 		{"sign", keyed("int", "posts: id* int, user_id uint"), "warning posts.user_id"},
 		{"collation", keyed("text", "posts: id* int, user_id citext"), "warning posts.user_id"},
 		{"width alone", keyed("bigint", "posts: id* int, user_id int"), ""},

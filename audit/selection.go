@@ -66,12 +66,7 @@ type pattern struct {
 	expression *regexp.Regexp
 }
 
-var wildcards = strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".")
-
-func newPattern(text string) pattern {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(text, "?"))
-	return pattern{text, regexp.MustCompile("(?s)^" + wildcards.Replace(quoted) + "$")}
-}
+func newPattern(text string) pattern { return pattern{text, schema.Pattern(text)} }
 
 // matches tries the schema only for a pattern with a dot, so that p* does not
 // match every table in public.

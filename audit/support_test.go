@@ -17,23 +17,27 @@ import (
 var testNow = time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)
 
 var testTypes = map[string]schema.Type{
-	"tinyint": {Kind: schema.Integer, Bytes: 1},
-	"int":     {Kind: schema.Integer, Bytes: 4},
-	"uint":    {Kind: schema.Integer, Bytes: 4, Unsigned: true},
-	"bigint":  {Kind: schema.Integer, Bytes: 8},
-	"ubigint": {Kind: schema.Integer, Bytes: 8, Unsigned: true},
-	"float":   {Kind: schema.Float, Bytes: 4},
-	"char8":   {Kind: schema.Text, Length: 8},
-	"text":    {Kind: schema.Text},
-	"citext":  {Kind: schema.Text, Collation: "ci", IgnoresCase: true},
-	"bytes":   {Kind: schema.Binary, Length: 16, Padded: true},
+	"tinyint":  {Kind: schema.Integer, Bytes: 1},
+	"smallint": {Kind: schema.Integer, Bytes: 2},
+	"int":      {Kind: schema.Integer, Bytes: 4},
+	"uint":     {Kind: schema.Integer, Bytes: 4, Unsigned: true},
+	"bigint":   {Kind: schema.Integer, Bytes: 8},
+	"ubigint":  {Kind: schema.Integer, Bytes: 8, Unsigned: true},
+	"float":    {Kind: schema.Float, Bytes: 4},
+	"char8":    {Kind: schema.Text, Length: 8},
+	"text":     {Kind: schema.Text},
+	"citext":   {Kind: schema.Text, Collation: "ci", IgnoresCase: true},
+	"bytes":    {Kind: schema.Binary, Length: 16, Padded: true},
 }
 
 // A sketch is a survey that a test writes by hand.
-type sketch struct{ *survey }
+type sketch struct {
+	*survey
+	values map[schema.TableColumn][][]byte
+}
 
 // newSketch makes empty tables from lines such as "b: id* int, a_id int a.id". A
-// star marks the primary key, and a third word a foreign key to an earlier table.
+// star marks the primary key, a caret an index, and a third word a foreign key to an earlier table.
 func newSketch(lines ...string) sketch {
 	s := &survey{
 		engine: engine.Postgres, now: testNow, server: sample.Server{Database: "shop", CacheBytes: 1 << 20},
@@ -50,7 +54,9 @@ func newSketch(lines ...string) sketch {
 			words := strings.Fields(declared)
 			c := &schema.Column{Name: strings.TrimSuffix(words[0], "*"), Type: testTypes[words[1]]}
 			c.Type.SQL, t.Columns = words[1], append(t.Columns, c)
-			if c.Name != words[0] {
+			if name, indexed := strings.CutSuffix(c.Name, "^"); indexed {
+				c.Name, t.Indexes = name, append(t.Indexes, &schema.Index{Parts: []schema.IndexPart{{Column: name}}})
+			} else if c.Name != words[0] {
 				t.Indexes = []*schema.Index{{Primary: true, Unique: true, Parts: []schema.IndexPart{{Column: c.Name}}}}
 			}
 			for _, target := range words[2:] {
@@ -64,7 +70,7 @@ func newSketch(lines ...string) sketch {
 		s.samples[t] = sample.Table{Whole: true, Keys: map[string]schema.Keys{}, Ahead: map[string][]*big.Int{}}
 	}
 	s.tables = s.db.Tables
-	return sketch{s}
+	return sketch{s, map[schema.TableColumn][][]byte{}}
 }
 
 // key is the first column of the first table, on which the other methods work.
@@ -92,6 +98,17 @@ func (s sketch) holding(values ...string) sketch {
 	}
 	seen.Rows, seen.Keys[s.key().Name], seen.Ahead[s.key().Name] = int64(len(values)), schema.Judge(s.key().Type, raw, testNow), numbers
 	s.samples[s.tables[0]] = seen
+	return s.having(s.tables[0].Name.Name+"."+s.key().Name, values...)
+}
+
+// having gives the values that the search for references sees in "table.column".
+func (s sketch) having(name string, values ...string) sketch {
+	table, column, _ := strings.Cut(name, ".")
+	t := s.tables[slices.IndexFunc(s.tables, func(t *schema.Table) bool { return t.Name.Name == table })]
+	c := schema.TableColumn{Table: t, Column: t.Column(column)}
+	for _, value := range values {
+		s.values[c] = append(s.values[c], []byte(value))
+	}
 	return s
 }
 
@@ -109,14 +126,21 @@ func (s sketch) with(change func(sketch)) sketch {
 }
 
 func (s sketch) audit() *Report {
-	s.links = schema.References(s.db)
+	s.search = schema.NewSearch(s.db)
+	for c, values := range s.values {
+		s.search.Sampled(c, values, true)
+	}
+	s.links = s.search.Graph()
 	return s.report(selection{})
 }
 
 // upTo returns the keys from 1 to n.
-func upTo(n int) (keys []string) {
+func upTo(n int) []string { return steps(1, 1, n) }
+
+// steps returns n numbers from first on.
+func steps(first, step, n int) (keys []string) {
 	for i := range n {
-		keys = append(keys, strconv.Itoa(i+1))
+		keys = append(keys, strconv.Itoa(first+i*step))
 	}
 	return keys
 }

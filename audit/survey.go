@@ -10,6 +10,7 @@ import (
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/keys"
 )
 
 // A survey is all that was read from the database, as plain values. The rules
@@ -27,8 +28,15 @@ type survey struct {
 	// A table is in either samples or unread, which says why it could not be read.
 	samples map[*schema.Table]sample.Table
 	unread  map[*schema.Table]string
+	// search has values of the columns that are no keys too. Unweighed says why it lacks those of a table.
+	search    *schema.Search
+	unweighed map[*schema.Table]string
 	// claims has the rows of each copy of Keywright's own tables.
 	claims map[*schema.Table][]sample.Claim
+	// layouts are those of the registry's namespaces.
+	layouts []keys.Layout
+	// loose are the sequences to report on that are no column's default.
+	loose []*schema.Counter
 	// unseen is what could not be read, where no rule would notice that it is missing.
 	unseen []NotChecked
 }
@@ -98,6 +106,7 @@ func (s *survey) gap(subject schema.Subject, otherwise string, objects ...schema
 // An outcome collects what one rule found, and what it could not check.
 type outcome struct {
 	*survey
+	chosen     selection
 	rule       string
 	findings   []Finding
 	notChecked []NotChecked
@@ -107,11 +116,10 @@ type outcome struct {
 func (o *outcome) add(c schema.TableColumn, f Finding, fix remedy.Remedy) {
 	f.Rule, f.Schema, f.Table = o.rule, c.Table.Name.Schema, c.Table.Name.Name
 	if c.Column != nil {
-		f.Column, f.Family = c.Name, o.family(o.links.Root(c))
-		for i, m := range f.Family {
-			if m.Schema == f.Schema && m.Table == f.Table && m.Column == f.Column {
-				f.Family[i].Severity, f.Family[i].Used = f.Severity, f.Used
-			}
+		f.Column = c.Name
+		if f.Family == nil {
+			f.Family = o.family(o.links.Root(c))
+			markMember(f.Family, c, f)
 		}
 	}
 	f.Message, f.Remedy = strings.TrimSpace(f.Message+" "+fix.Note), fix.Text
@@ -120,6 +128,7 @@ func (o *outcome) add(c schema.TableColumn, f Finding, fix remedy.Remedy) {
 
 func (o *outcome) skip(t *schema.Table, reason string) {
 	entry := NotChecked{Rule: o.rule, Schema: t.Name.Schema, Table: t.Name.Name, Reason: reason}
+	entry.Headroom = o.rule == keyExhaustion || o.rule == columnExhaustion
 	if n := len(o.notChecked); n == 0 || o.notChecked[n-1] != entry {
 		o.notChecked = append(o.notChecked, entry)
 	}

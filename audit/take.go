@@ -31,11 +31,12 @@ func takeSurvey(ctx context.Context, db *sql.DB, config Config, chosen selection
 		return nil, fmt.Errorf("the baseline is of %.24q, and this server is %q", config.Baseline.Engine, e.ID)
 	}
 	s := &survey{
-		engine:  e,
-		now:     time.Now().UTC().Truncate(time.Millisecond),
-		samples: map[*schema.Table]sample.Table{},
-		unread:  map[*schema.Table]string{},
-		claims:  map[*schema.Table][]sample.Claim{},
+		engine:    e,
+		now:       time.Now().UTC().Truncate(time.Millisecond),
+		samples:   map[*schema.Table]sample.Table{},
+		unread:    map[*schema.Table]string{},
+		unweighed: map[*schema.Table]string{},
+		claims:    map[*schema.Table][]sample.Claim{},
 	}
 	reader := sample.Reader{DB: db, Engine: e, Timeout: cmp.Or(config.Timeout, defaultTimeout), Now: s.now}
 	if s.server, err = reader.Server(ctx); err != nil {
@@ -44,10 +45,8 @@ func takeSurvey(ctx context.Context, db *sql.DB, config Config, chosen selection
 	if err := s.readCatalog(ctx, reader, config.Schemas, chosen); err != nil {
 		return nil, err
 	}
-	for _, t := range s.tablesToSample() {
-		if err := s.readTable(ctx, reader, t); err != nil {
-			return nil, err
-		}
+	if err := s.readRows(ctx, reader); err != nil {
+		return nil, err
 	}
 	return s, s.readPositionsAgain(ctx, reader)
 }
@@ -90,19 +89,26 @@ func (s *survey) readCatalog(ctx context.Context, r sample.Reader, schemas []str
 			return err
 		}
 	}
-	s.links = schema.References(s.db)
+	s.search = schema.NewSearch(s.db)
+	s.links = s.search.Graph() // by names alone, until the rows have been read
 
 	outside := func(t *schema.Table) bool { return !slices.Contains(audited, t.Name.Schema) }
 	if s.tables, err = chosen.choose(slices.DeleteFunc(slices.Clone(s.db.Tables), outside)); err != nil {
 		return err
 	}
+	for _, counter := range s.db.Counters {
+		wanted := len(chosen.tables) == 0 || anyMatches(chosen.tables, counter.Owner.Table)
+		if counter.Kind == schema.Sequence && len(counter.Feeds) == 0 && wanted && slices.Contains(audited, counter.Name.Schema) && !schema.Scaffolding(counter.Name.Name) {
+			s.loose = append(s.loose, counter)
+		}
+	}
 	for _, g := range s.db.Gaps {
 		if g.Subject == schema.Structure && (g.Object.Name == "" || len(chosen.tables) == 0 || anyMatches(chosen.tables, g.Object)) {
-			s.unseen = append(s.unseen, NotChecked{Rule: allRules, Schema: g.Object.Schema, Table: g.Object.Name, Reason: g.Reason})
+			s.unseen = append(s.unseen, NotChecked{Rule: allRules, Schema: g.Object.Schema, Table: g.Object.Name, Reason: g.Reason, Headroom: true})
 		}
 	}
 	if len(s.tables) == 0 {
-		s.unseen = append(s.unseen, NotChecked{Rule: allRules, Reason: "the database has no tables, or none that this user may see"})
+		s.unseen = append(s.unseen, NotChecked{Rule: allRules, Reason: "the database has no tables, or none that this user may see", Headroom: true})
 	}
 	return nil
 }
@@ -122,51 +128,83 @@ func withNeighbours(db *schema.Database, schemas []string) []string {
 	return slices.Compact(all)
 }
 
-// tablesToSample returns the tables to report on, and those whose keys they refer to.
-func (s *survey) tablesToSample() []*schema.Table {
-	wanted := map[*schema.Table]bool{}
-	for c := range s.columns() {
-		wanted[c.Table] = true
-		for _, l := range s.links.From(c) {
-			wanted[l.To.Table] = true
+// readRows samples every table, since any may hold references to one that is reported on.
+func (s *survey) readRows(ctx context.Context, r sample.Reader) error {
+	for _, t := range s.db.Tables {
+		if err := s.readTable(ctx, r, t); err != nil {
+			return err
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s.db.Tables), func(t *schema.Table) bool { return !wanted[t] })
+	for _, q := range s.search.Questions() {
+		if err := r.Answer(ctx, s.search, q); err != nil {
+			reason, err := whyUnread(ctx, r, q.Key.Table, err)
+			if err != nil {
+				return err
+			}
+			name := q.Key.Table.Name
+			s.unseen = append(s.unseen, NotChecked{Rule: inventory, Schema: name.Schema, Table: name.Name, Reason: "only names show what refers to it: " + reason})
+		}
+	}
+	s.links = s.search.Graph()
+	return nil
 }
 
 // readTable samples a table. It fails only if the audit cannot go on.
 func (s *survey) readTable(ctx context.Context, r sample.Reader, t *schema.Table) error {
-	var keys []*schema.Column
-	for _, c := range t.Columns {
-		if s.isKey(schema.TableColumn{Table: t, Column: c}) {
-			keys = append(keys, c)
-		}
+	keys := slices.DeleteFunc(slices.Clone(t.Columns), func(c *schema.Column) bool { return !s.isKey(schema.TableColumn{Table: t, Column: c}) })
+	seen, err := r.Table(ctx, t, keys, s.search)
+	hasKeys := seen.Keys != nil
+	if err == nil {
+		err = s.readRegistry(ctx, r, t)
+		hasKeys = err == nil
 	}
-	seen, err := r.Table(ctx, t, keys)
-	if err == nil && (t.Name.Name == sample.NodesTable || t.Name.Name == sample.SequencesTable) {
-		s.claims[t], err = r.Claims(ctx, t.Name)
-	}
-	switch {
-	case err == nil:
+	if hasKeys {
 		s.samples[t] = seen
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case engine.MissingTable(err):
+	}
+	if err == nil {
+		return nil
+	}
+	if engine.MissingTable(err) && slices.Contains(s.tables, t) {
 		s.tables = slices.DeleteFunc(s.tables, func(other *schema.Table) bool { return other == t })
 		s.unseen = append(s.unseen, NotChecked{Rule: allRules, Schema: t.Name.Schema, Table: t.Name.Name, Reason: "it was dropped or renamed while the audit ran"})
-	case engine.Denied(err) && t.RowSecurity && !t.Unreadable:
-		s.unread[t] = "row security hides rows from this user; audit with a role that has BYPASSRLS"
-	case engine.Denied(err):
-		s.unread[t] = "this user may not read its keys; grant SELECT on it"
-	case engine.TimedOut(err):
-		s.unread[t] = fmt.Sprintf("reading its keys took more than %s; it may be locked", r.Timeout)
-	default:
-		if _, lost := r.Server(ctx); lost != nil {
-			return fmt.Errorf("read %s: %w", t.Name, err)
-		}
-		s.unread[t] = "its keys could not be read: " + err.Error()
+		return nil
 	}
-	return nil
+	s.unweighed[t], err = whyUnread(ctx, r, t, err)
+	if !hasKeys {
+		s.unread[t] = s.unweighed[t]
+	}
+	return err
+}
+
+// readRegistry reads the table's rows, if it is one of Keywright's own.
+func (s *survey) readRegistry(ctx context.Context, r sample.Reader, t *schema.Table) (err error) {
+	switch t.Name.Name {
+	case sample.NodesTable, sample.SequencesTable:
+		s.claims[t], err = r.Claims(ctx, t.Name)
+	case sample.NamespacesTable:
+		layouts, err := r.Layouts(ctx, t.Name)
+		s.layouts = append(s.layouts, layouts...)
+		return err
+	}
+	return err
+}
+
+// whyUnread explains a failure to read a table. It returns an error if the audit cannot go on.
+func whyUnread(ctx context.Context, r sample.Reader, t *schema.Table, err error) (string, error) {
+	switch {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case engine.Denied(err) && t.RowSecurity && !t.Unreadable:
+		return "row security hides rows from this user; audit with a role that has BYPASSRLS", nil
+	case engine.Denied(err):
+		return "this user may not read its keys; grant SELECT on it", nil
+	case engine.TimedOut(err):
+		return fmt.Sprintf("reading its keys took more than %s; it may be locked", r.Timeout), nil
+	}
+	if _, lost := r.Server(ctx); lost != nil {
+		return "", fmt.Errorf("read %s: %w", t.Name, err)
+	}
+	return "its keys could not be read: " + err.Error(), nil
 }
 
 // readPositionsAgain rereads the counters that seem to be behind their keys. On

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 )
@@ -61,6 +62,9 @@ func Execute(ctx context.Context, db *sql.DB, request Request, options Options) 
 	}
 	// After the first round's swap, only the journal shows that it needed confirming.
 	confirmsWidening := s.Journal != nil && len(s.Journal.NotesOf(recipe.ConfirmationNote)) > 0
+	if s.Journal != nil { // the second round starts anew, and needs the first one's decisions
+		request.Not = slices.Concat(s.Journal.Request.Not, request.Not)
+	}
 	first, dropsCounter, err := s.round(ctx, request, found)
 	if err != nil || request.To != Snowflake || first.Outcome != Converted || dropsCounter {
 		return first, err
@@ -106,9 +110,13 @@ func (s *run) secondRound(ctx context.Context, request Request) (*Result, error)
 // round takes one plan as far as the options allow.
 func (s *run) round(ctx context.Context, request Request, found *survey) (result *Result, dropsCounter bool, err error) {
 	p, f, err := s.plan(ctx, found)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, false, err
+	}
+	if s.Journal == nil {
+		p.RefuseUndecided()
+	}
+	switch {
 	case p.Refused():
 		return nil, false, &RefusedError{Plan: p}
 	case s.Journal == nil && len(p.Steps) == 0:

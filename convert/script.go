@@ -29,12 +29,18 @@ func Script(ctx context.Context, db *sql.DB, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := recipe.FindFamily(database, s.Engine, request)
+	graph, unseen, err := s.findReferences(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	f, err := recipe.FindFamily(database, graph, s.Engine, request)
 	if err != nil {
 		return nil, err
 	}
 	p := s.newPlan(&survey{request: request, table: f.Table.Name})
 	describe(p, f)
+	p.Warnings = append(p.Warnings, unseen...)
+	p.RefuseUndecided()
 	p.Application = nil // that advice is for a conversion online
 	checkOverlap(p, recipe.NewJournal(request, f, p), journals)
 	var statements []string

@@ -57,7 +57,7 @@ func (s *run) adopt(ctx context.Context, found *survey) error {
 		return fmt.Errorf("a conversion of %s to %s has begun: finish it with --to %[2]s, or remove it with --abort", j.Table, j.Request.To)
 	}
 	found.request.To = j.Request.To
-	found.request.Also = slices.Concat(j.Request.Also, found.request.Also)
+	found.request.Also = slices.Concat(j.Request.Also, slices.DeleteFunc(slices.Clone(found.request.Also), recipe.IsPattern))
 	if j.Phase != Swap || !j.Swapping {
 		return nil
 	}
@@ -79,11 +79,16 @@ func (s *run) plan(ctx context.Context, found *survey) (*Plan, *recipe.Family, e
 	if !slices.Contains([]Target{BigInt, Binary, Snowflake}, p.To) {
 		return nil, nil, fmt.Errorf("--to must be bigint, binary or snowflake, not %q", p.To)
 	}
-	f, err := recipe.FindFamily(found.database, s.Engine, found.request)
+	graph, unseen, err := s.findReferences(ctx, found.database)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := recipe.FindFamily(found.database, graph, s.Engine, found.request)
 	if err != nil {
 		return nil, nil, err
 	}
 	describe(p, f)
+	p.Warnings = append(p.Warnings, unseen...)
 	if s.hasWork(f) {
 		if err := s.Recipe.Plan(ctx, s.Session, f, p); err != nil {
 			return nil, nil, fmt.Errorf("plan the conversion: %w", err)
@@ -116,7 +121,7 @@ func (s *run) hasWork(f *recipe.Family) bool {
 func (s *run) newPlan(found *survey) *Plan {
 	return &Plan{
 		Engine: s.Engine.ID, Table: found.table.String(), To: found.request.To,
-		Columns: []recipe.PlannedColumn{}, Steps: []Step{},
+		Columns: []recipe.PlannedColumn{}, Steps: []Step{}, References: []recipe.LookAlike{},
 		LookAlikes: []string{}, Obstacles: []string{}, Grants: []string{}, Warnings: []string{}, Application: []string{},
 	}
 }
@@ -134,7 +139,9 @@ func checkOverlap(p *Plan, j *recipe.Journal, others []*recipe.Journal) {
 // describe fills in what the family says on any engine.
 func describe(p *Plan, f *recipe.Family) {
 	p.Obstacles = append(p.Obstacles, f.Obstacles...)
-	p.LookAlikes = append(p.LookAlikes, f.LookAlikes...)
+	for _, l := range f.LookAlikes {
+		p.LookAlikes, p.References = append(p.LookAlikes, l.Column), append(p.References, l)
+	}
 	for _, m := range f.Members {
 		for _, c := range m.Changes {
 			p.Columns = append(p.Columns, recipe.PlannedColumn{Table: m.Table.Name.String(), Column: c.Column.Name, From: c.Column.Type.SQL, To: c.Type.SQL + collation(c)})

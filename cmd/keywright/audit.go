@@ -19,6 +19,9 @@ import (
 // errFindings marks the error of an audit that ran, and found what --fail-on names.
 var errFindings = errors.New("the audit found faults")
 
+// errUnchecked marks the error of an audit that found nothing, but could not see how full a key is.
+var errUnchecked = errors.New("the audit could not check the headroom of every key")
+
 // failOn says which findings each value of --fail-on stands for.
 var failOn = map[string]func(audit.Finding) bool{
 	"error":   func(f audit.Finding) bool { return f.Severity == audit.Error },
@@ -45,7 +48,8 @@ func newAuditCommand() *cobra.Command {
 narrow for their keys, UUIDs stored as text, and more. Each finding says how to mend it.
 
 The audit changes nothing, needs only SELECT, and reads at most a few thousand
-keys of a table. It exits 0, or 1 if it could not run, or 2 if a finding reaches --fail-on.`,
+keys of a table. It exits 0, or 1 if it could not run, or 2 if a finding reaches --fail-on,
+or else 3 if it could not see how full a key is.`,
 		Example: `  keywright audit --dsn postgres://reader@localhost/shop
   keywright audit --format json --fail-on never > baseline.json
   keywright audit --baseline baseline.json --fail-on new --report audit.html`,
@@ -94,6 +98,9 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 	}
 	if failing > 0 {
 		return fmt.Errorf("%w: %d reached --fail-on %s", errFindings, failing, o.failOn)
+	}
+	if o.failOn != "never" && slices.ContainsFunc(report.NotChecked, func(n audit.NotChecked) bool { return n.Headroom }) {
+		return fmt.Errorf("%w; the report says why", errUnchecked)
 	}
 	return nil
 }

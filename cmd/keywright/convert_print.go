@@ -9,6 +9,7 @@ import (
 
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/schema"
 )
 
 // convertOutput prints a conversion's plan, result or status.
@@ -42,7 +43,11 @@ func (t *convertText) list(title string, items []string) {
 }
 
 func (t *convertText) advice(p *convert.Plan) {
-	t.list("These columns look like references, and are NOT converted unless --also names them", p.LookAlikes)
+	var references []string
+	for _, r := range p.References {
+		references = append(references, fmt.Sprintf("%s: %s, by %s", r.Column, r.Certainty, schema.Explain(r.Evidence)))
+	}
+	t.list("These columns look like references, and are NOT converted unless --also names them", references)
 	t.list("Warnings", p.Warnings)
 	t.list("What the application must do", p.Application)
 }
@@ -86,6 +91,9 @@ func (o convertOutput) plan(p *convert.Plan) error {
 	t.list("Obstacles", p.Obstacles)
 	if !p.Refused() {
 		t.line("")
+		if len(p.Undecided()) > 0 {
+			t.line("A conversion starts only when each likely reference is in --also or in --not. Both take patterns, as in --also '*'.")
+		}
 		t.line("Add --execute to run it.%s", map[bool]string{true: " It stops before the swap unless you add --swap too."}[p.NeedsConfirmation])
 	}
 	return t.writeTo(o.w)

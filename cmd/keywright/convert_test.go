@@ -26,7 +26,8 @@ func TestConvertCommand(t *testing.T) {
 		{"--to binary --execute --format json", true, []string{`"outcome": "refused"`}},
 		{"--status", false, []string{"No conversion"}},
 		{"--abort", false, []string{"nothing to abort"}},
-		{"--to bigint --execute --no-swap", false, []string{"step 1 of", "Stopped before the swap"}},
+		{"--to bigint --execute", true, []string{"Refused", "public.events.order_id", "--not"}},
+		{"--to bigint --not events.order_id --execute --no-swap", false, []string{"step 1 of", "Stopped before the swap"}},
 		{"--status --format json", false, []string{`"state": `, `"phase": "swap"`}},
 		{"--to snowflake --execute", true, []string{"finish it with --to bigint"}},
 		{"--abort", false, []string{"Removed all"}},
@@ -39,7 +40,7 @@ func TestConvertCommand(t *testing.T) {
 		{"--to bigint --swap", true, []string{"need --execute"}},
 		{"--to bigint --execute --abort", true, []string{"abort execute"}},
 		{"--to bigint --lock-wait 0s", true, []string{"more than 0"}},
-		{"--to bigint --format xml", true, []string{"text or json"}},
+		{"--to bigint --format xml", true, []string{"text, json or sql"}},
 	} {
 		stdout, stderr, err := run(t.Context(), append([]string{"convert", "orders", "--dsn", address}, strings.Fields(c.args)...)...)
 		if (err != nil) != c.fails {

@@ -21,10 +21,14 @@ func main() {
 	}
 }
 
-// exitStatus is 2 for an audit that ran and found faults, and otherwise 1.
+// exitStatus is 2 for an audit that ran and found faults, 3 for one that could
+// not see how full a key is, and otherwise 1.
 func exitStatus(err error) int {
-	if errors.Is(err, errFindings) {
+	switch {
+	case errors.Is(err, errFindings):
 		return 2
+	case errors.Is(err, errUnchecked):
+		return 3
 	}
 	return 1
 }

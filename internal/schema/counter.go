@@ -51,6 +51,19 @@ type ColumnName struct {
 // Descending reports whether the counter counts down.
 func (c *Counter) Descending() bool { return c.Step < 0 }
 
+// MayHaveWrapped reports whether the column's sequence can have started again below its
+// keys: by a cycle, or by a restart among the negative numbers. A wider column
+// does not save such a sequence. It must be moved past the keys too.
+func (c TableColumn) MayHaveWrapped() bool {
+	counter := c.Counter
+	if counter == nil || counter.Kind != Sequence && counter.Kind != Identity || counter.Descending() || !c.Table.Sorts(c.Column) {
+		return false
+	}
+	// The greatest key of a wide column may be a Snowflake, which no sequence must follow.
+	isBelow := counter.Next != nil && counter.Next.Sign() <= 0
+	return isBelow || c.Type.Bytes < 8 && (counter.Cycles || counter.Min.Sign() < 0)
+}
+
 // Limit returns the last number that the counter can put into a column of the
 // given type: its own bound or the type's, whichever it reaches first.
 func (c *Counter) Limit(column Type) *big.Int {

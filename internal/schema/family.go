@@ -22,7 +22,12 @@ func (g *Graph) Family(follow func(Reference) bool, keys ...TableColumn) []Refer
 }
 
 func (g *Graph) columns(follow func(Reference) bool, keys ...TableColumn) []TableColumn {
-	columns := slices.Clone(keys)
+	var columns []TableColumn
+	for _, key := range keys {
+		if !slices.Contains(columns, key) {
+			columns = append(columns, key)
+		}
+	}
 	for _, r := range g.Family(follow, keys...) {
 		columns = append(columns, r.From)
 	}
@@ -125,21 +130,17 @@ func (g *Graph) Undecided(to Target, dismissed func(TableColumn) bool, columns .
 // likely references and the other columns. The key comes first.
 func (g *Graph) Named(key TableColumn, to Target, others ...TableColumn) []TableColumn {
 	named := []TableColumn{key}
-	nameLikely := func() {
+	for {
 		for _, r := range g.Undecided(to, func(TableColumn) bool { return false }, named...) {
 			named = append(named, r.From)
 		}
-	}
-	nameLikely()
-	covered := g.Tied(named...)
-	for _, c := range others {
-		if !slices.Contains(covered, c) {
-			named = append(named, c)
-			nameLikely()
-			covered = g.Tied(named...)
+		covered := g.Tied(named...)
+		i := slices.IndexFunc(others, func(c TableColumn) bool { return !slices.Contains(covered, c) })
+		if i < 0 {
+			return named
 		}
+		named = append(named, others[i])
 	}
-	return named
 }
 
 // ConvertCommand returns the command for the columns that [Graph.Named] gives. It

@@ -89,7 +89,7 @@ func (x nameIndex) guesses(c TableColumn) []Reference {
 			return
 		}
 		r := Reference{c, key, Possible, []Evidence{evidence}}
-		if strong && typeColumn(c) == nil && (key.Table.Name.Schema == c.Table.Name.Schema || slices.Contains(x.searchPath, key.Table.Name.Schema)) {
+		if strong && (key.Table.Name.Schema == c.Table.Name.Schema || slices.Contains(x.searchPath, key.Table.Name.Schema)) {
 			r.Certainty = Likely
 		}
 		found = append(found, r)
@@ -101,25 +101,20 @@ func (x nameIndex) guesses(c TableColumn) []Reference {
 
 	for i := range thing { // billing_account_id may mean billing_accounts, or else accounts
 		name, whole := strings.Join(thing[i:], ""), i == 0 || i == 1 && prefixesColumns(c.Table, thing[0])
-		exact, _ := x.nearest(c.Table, x.exact[name])
-		ending, shared := x.nearest(c.Table, x.endings[name])
-		if suffix == "" {
+		for _, key := range x.named(c.Table, name) {
 			// A bare page refers to a table named page, but likes is a count, and version need not mean versions.
-			if alike(exact) && strings.Join(x.words[exact.Table], "") == name && inflection.Singular(name) == name {
-				guess(exact, ByName, whole)
+			last := thing[len(thing)-1]
+			switch table := x.words[key.Table]; {
+			case suffix != "":
+				guess(key, ByName, whole || alike(key))
+			case alike(key) && key.Table != c.Table && table[len(table)-1] == last && inflection.Singular(last) == last:
+				guess(key, ByName, whole && c.Type.Bytes >= min(key.Type.Bytes, 4))
 			}
-		} else {
-			// In wp_comments, post_id means wp_posts before posts. In topic_links, user_id means users before topic_users.
-			if shared > 0 && ending.Table != c.Table && x.exact[strings.Join(x.words[c.Table][:shared], "")] == nil &&
-				strings.HasPrefix(strings.Join(x.words[ending.Table][shared:], ""), name[:len(name)-1]) {
-				guess(ending, ByName, whole || alike(ending))
-			}
-			guess(exact, ByName, whole || alike(exact))
 		}
 		if key := x.usualKey(c); i == 0 && alike(key) {
 			guess(key, ByNamesakes, true)
 		}
-		if suffix != "" && alike(ending) {
+		if ending, shared := x.nearest(c.Table, x.endings[name]); suffix != "" && alike(ending) {
 			stem, _ := splitID(ending.Name)
 			guess(ending, ByName, whole && (shared > 0 || slices.Equal(stem, thing[i:])))
 		}
@@ -129,8 +124,8 @@ func (x nameIndex) guesses(c TableColumn) []Reference {
 	}
 	if role := thing[len(thing)-1]; slices.Contains(roles, role) {
 		for _, name := range people {
-			if key, _ := x.nearest(c.Table, x.exact[name]); alike(key) {
-				guess(key, ByRole, suffix != "" || role == "by" && key.Type.Kind != Text)
+			if keys := x.named(c.Table, name); len(keys) > 0 && alike(keys[0]) {
+				guess(keys[0], ByRole, suffix != "" || role == "by" && c.Type.Kind != Text)
 				break
 			}
 		}
@@ -140,6 +135,34 @@ func (x nameIndex) guesses(c TableColumn) []Reference {
 	}
 	slices.SortStableFunc(found, func(a, b Reference) int { return cmp.Compare(a.Certainty, b.Certainty) }) // likely first
 	return found
+}
+
+// named returns the keys of the tables that stand for the thing, as seen from t. In wp_comments,
+// a post is of wp_posts before posts. But in topic_links, a user is not of topic_users, since topic is a table.
+func (x nameIndex) named(t *Table, thing string) (keys []TableColumn) {
+	if key, shared := x.nearest(t, x.endings[thing]); shared > 0 && key.Table != t {
+		prefix := strings.Join(x.words[t][:shared], "")
+		if x.exact[prefix] == nil && slices.Contains(x.exact[prefix+thing], key) {
+			keys = append(keys, key)
+		}
+	}
+	if key, _ := x.nearest(t, x.exact[thing]); key.Column != nil {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// mentions reports whether the name of t has the key's thing in it, as l_artist_label has artist.
+func (x nameIndex) mentions(t *Table, key TableColumn) bool {
+	name := x.words[t]
+	for i := range name {
+		for j := i + 1; j <= len(name); j++ {
+			if slices.Contains(x.exact[strings.Join(name[i:j], "")], key) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // nearest returns the key whose table is most like t, first by its schema and then
@@ -169,13 +192,14 @@ func (x nameIndex) nearest(t *Table, keys []TableColumn) (best TableColumn, shar
 }
 
 // usualKey returns the key that over two in three of the foreign keys on columns
-// of this name refer to. One alone counts only if the name also fits its table.
+// of this name refer to. One alone counts only if the name also points to its table.
 func (x nameIndex) usualKey(c TableColumn) TableColumn {
 	keys, votes := x.namesakes[Name{c.Table.Name.Schema, c.Name}], map[TableColumn]int{}
 	thing, _ := splitID(c.Name)
+	ending, _ := x.nearest(c.Table, x.endings[thing[len(thing)-1]])
 	for _, key := range keys {
 		votes[key]++
-		if 3*votes[key] > 2*len(keys) && (len(keys) > 1 || slices.Contains(x.endings[thing[len(thing)-1]], key)) {
+		if 3*votes[key] > 2*len(keys) && (len(keys) > 1 || key == ending) {
 			return key
 		}
 	}
@@ -208,6 +232,12 @@ func typeColumn(c TableColumn) *Column {
 		}
 	}
 	return nil
+}
+
+// NamedLikeID reports whether the column is named as id, order_id and orderid are.
+func (c *Column) NamedLikeID() bool {
+	_, suffix := splitID(c.Name)
+	return suffix != ""
 }
 
 // splitID splits a column's name into the words of a thing and the word that marks

@@ -18,6 +18,7 @@ func TestWhatANameRefersTo(t *testing.T) {
 		{"a table's own name", []string{"page: page_id*+ int, page_len int"}, ""},
 		{"a prefix on every column", []string{"page: page_id*+ int", "revision: rev_id*+ int, rev_page int, rev_parent_id int", "archive: ar_id*+ int, ar_rev_id int"},
 			"revision.rev_page>page revision.rev_parent_id>revision archive.ar_rev_id>revision"},
+		{"a prefix on both", []string{"mw_user: user_id*+ int", "mw_blocks: b_id*+ int, b_user int, b_by int"}, "mw_blocks.b_user>mw_user mw_blocks.b_by>mw_user"},
 		{"bare names", []string{"area: id* int", "artist: id* int, area int, begin_area int", "t: area text"}, "artist.area>area artist.begin_area>area?"},
 		{"entities", []string{"customer_entity: entity_id*+ int", "quote: entity_id*+ int, customer_id int"}, "quote.customer_id>customer_entity"},
 		{"namesakes", []string{"staff: id* int", "a: clerk int staff.id", "b: clerk int staff.id", "c: clerk int"}, "c.clerk>staff"},

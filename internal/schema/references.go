@@ -17,6 +17,13 @@ func (c TableColumn) String() string { return c.Table.Name.Name + "." + c.Name }
 // FullName returns schema.table.column.
 func (c TableColumn) FullName() string { return c.Table.Name.String() + "." + c.Name }
 
+// Indexed reports whether any index is sorted by the column, in any place.
+func (c TableColumn) Indexed() bool {
+	return slices.ContainsFunc(c.Table.Indexes, func(index *Index) bool {
+		return slices.ContainsFunc(index.Parts, func(part IndexPart) bool { return part.Column == c.Name })
+	})
+}
+
 // Key returns the columns of the table's primary key, if it has one.
 func (t *Table) Key() []TableColumn {
 	var columns []TableColumn
@@ -46,6 +53,9 @@ type Reference struct {
 // Inferred reports whether no foreign key declares the reference.
 func (r Reference) Inferred() bool { return r.Certainty != Declared }
 
+// Has reports whether the reference rests on this evidence, perhaps among other.
+func (r Reference) Has(evidence Evidence) bool { return slices.Contains(r.Evidence, evidence) }
+
 // A Certainty says how sure a [Reference] is.
 type Certainty string
 
@@ -69,24 +79,24 @@ const (
 	ByValues     Evidence = "values"
 )
 
+// Explain returns the evidence in words that can follow "by".
+func Explain(evidence []Evidence) string {
+	var signs []string
+	for _, e := range evidence {
+		signs = append(signs, map[Evidence]string{
+			ByForeignKey: "a foreign key", ByName: "its name", ByNamesakes: "the foreign keys of other columns of its name",
+			ByRole: "the role in its name", ByTypeColumn: "the type column beside it", ByValues: "its values",
+		}[e])
+	}
+	return strings.Join(signs, " and ")
+}
+
 // A Graph holds the references among a database's tables.
 type Graph struct {
 	db       *Database
 	tables   map[Name]*Table
 	from, to map[TableColumn][]Reference // declared and likely
 	possible map[TableColumn][]Reference // by key
-}
-
-// References finds what refers to each key of the database.
-func References(db *Database) *Graph {
-	g := declared(db)
-	names := indexNames(g)
-	for _, c := range g.undeclared() {
-		if guesses := names.guesses(c); len(guesses) > 0 {
-			g.add(guesses[0])
-		}
-	}
-	return g
 }
 
 // declared returns the graph of the foreign keys alone.
@@ -113,25 +123,9 @@ func declared(db *Database) *Graph {
 	return g
 }
 
-// undeclared returns the columns that could hold another's keys, and have no foreign key.
-func (g *Graph) undeclared() []TableColumn {
-	var columns []TableColumn
-	for _, t := range g.db.Tables {
-		for _, c := range t.Columns {
-			hasForeignKey := slices.ContainsFunc(t.ForeignKeys, func(fk *ForeignKey) bool {
-				return slices.ContainsFunc(fk.Columns, func(name string) bool { return t.Column(name) == c })
-			})
-			suits := slices.Contains([]Kind{Integer, Decimal, Float, Text, Binary, UUID}, c.Type.Kind)
-			if suits && !hasForeignKey && c.Counter == nil && !Scaffolding(t.Name.Name) && !Scaffolding(c.Name) {
-				columns = append(columns, TableColumn{t, c})
-			}
-		}
-	}
-	return columns
-}
-
 func (g *Graph) add(r Reference) {
-	known := slices.ContainsFunc(g.from[r.From], func(other Reference) bool { return other.To == r.To })
+	same := func(other Reference) bool { return other.From == r.From && other.To == r.To }
+	known := slices.ContainsFunc(g.from[r.From], same) || r.Certainty == Possible && slices.ContainsFunc(g.possible[r.To], same)
 	switch {
 	case known || r.From.Column == nil || r.To.Column == nil || r.From == r.To:
 	case r.Certainty == Possible:

@@ -66,6 +66,14 @@ func (t *Table) PrimaryKey() *Index {
 	return nil
 }
 
+// Sorts reports whether an index gives all of the column's values in order.
+func (t *Table) Sorts(c *Column) bool {
+	return slices.ContainsFunc(t.Indexes, func(index *Index) bool {
+		usable := index.Method == "btree" && index.Where == "" && !index.Invalid && len(index.Parts) > 0
+		return usable && index.Parts[0].Column == c.Name && index.Parts[0].Prefix == 0
+	})
+}
+
 // A Column is one column of a table.
 type Column struct {
 	Name     string
@@ -106,6 +114,8 @@ type Index struct {
 	Where string
 	// Invalid says that the index's build failed or has not finished.
 	Invalid bool
+	// Constraint says that it belongs to a UNIQUE constraint of PostgreSQL.
+	Constraint bool
 	// Special says that it enforces a deferrable or an exclusion constraint of PostgreSQL.
 	Special bool
 	Bytes   Estimate

@@ -5,19 +5,21 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/keywright/keywright/internal/schema"
 )
 
-// Widen gives a counter's column 64 bits, with all that refers to it, and lifts
-// the sequence's own limit.
+// Widen gives a column 64 bits, with all that refers to it, and lifts
+// its sequence's own limit.
 func (m Maker) Widen(key schema.TableColumn) Remedy {
 	if key.Type.Kind == schema.Integer && key.Type.Bytes == 8 || m.sqlite() {
 		return none("%s already has 64 bits: find what made its counter jump", key)
 	}
 	if key.Type.Kind == schema.Decimal && key.Type.Precision > 18 {
 		return none("%s already holds more than a bigint does", key)
+	}
+	if key.Counter == nil {
+		return m.convert(key, schema.ToBigint)
 	}
 	var columns []schema.TableColumn
 	for _, fed := range key.Counter.Feeds { // they would overflow in its place
@@ -29,10 +31,14 @@ func (m Maker) Widen(key schema.TableColumn) Remedy {
 	if m.conversionUnlimits(key.Counter) || r.Text == "" {
 		return r
 	}
-	// The conversion keeps the sequence's own limit, so the script gets one more statement.
+	// The conversion keeps the sequence's own limit, so the script gets more statements.
 	p := m.plan(key, schema.ToBigint, true, columns)
+	more := []string{m.unlimit(key.Counter)}
+	if key.MayHaveWrapped() {
+		more = append(more, m.advance(key)...)
+	}
 	return Remedy{
-		Text: m.command(p, slices.Equal(key.Table.Key(), p.Key)) + " && printf '%s\\n' " + schema.ShellWord(m.unlimit(key.Counter)+";"),
+		Text: m.command(p, slices.Equal(key.Table.Key(), p.Key)) + " && printf '%s\\n' " + schema.ShellWord(script("", more...).Text),
 		Note: fmt.Sprintf("The command prints a script, which locks %s while it runs, and lifts the sequence's own limit.", tableNames(p.Changed())),
 	}
 }
@@ -49,9 +55,15 @@ func (m Maker) conversionUnlimits(counter *schema.Counter) bool {
 }
 
 // Unlimit lifts a sequence's own limit, for a column that still has room.
-func (m Maker) Unlimit(key schema.TableColumn) Remedy {
+func (m Maker) Unlimit(counter *schema.Counter) Remedy {
 	note := "The SQL lifts the sequence's limit, and rewrites no table. Do not run it if that limit keeps this range apart from another server's."
-	return script(note, m.unlimit(key.Counter))
+	return script(note, m.unlimit(counter))
+}
+
+// UnlimitAndAdvance lifts a sequence's own limit, and then moves it past the last key.
+func (m Maker) UnlimitAndAdvance(key schema.TableColumn) Remedy {
+	first, second := m.Unlimit(key.Counter), m.Advance(key)
+	return Remedy{Text: first.Text + "\n" + second.Text, Note: first.Note + " It then moves the sequence past the last key."}
 }
 
 func (m Maker) unlimit(counter *schema.Counter) string {
@@ -65,28 +77,13 @@ func (m Maker) unlimit(counter *schema.Counter) string {
 	return statement + " NO MAXVALUE"
 }
 
-// Advance moves a sequence past the last key in its column. It never moves it
-// back, and moves it by whole steps, so that interleaved counters stay apart.
+// Advance moves a sequence past the last key in its column.
 func (m Maker) Advance(key schema.TableColumn) Remedy {
-	counter, e := key.Counter, m.Engine
-	sequence, table := e.QuoteName(counter.Name), e.QuoteName(key.Table.Name)
-	last, beyond := "MAX", ">="
-	if counter.Descending() {
-		last, beyond = "MIN", "<="
-	}
-	const note = "The SQL moves the sequence past the last key, and locks nothing."
-	if !m.postgres() { // MariaDB's SETVAL takes only a literal, and never goes back
-		return script(note,
-			fmt.Sprintf("SET @advance = (SELECT CONCAT(%s, %s(%s), ')') FROM %s)", "'DO SETVAL("+strings.NewReplacer(`'`, `''`, `\`, `\\`).Replace(sequence)+", '", last, m.name(key), table),
-			"EXECUTE IMMEDIATE @advance")
-	}
-	literal := "'" + strings.ReplaceAll(sequence, "'", "''") + "'"
-	value := "k.last"
-	if counter.Step != 1 && counter.Step != -1 {
-		value = fmt.Sprintf("s.last_value + ceil((k.last - s.last_value) / %d.0)::bigint * %[1]d", counter.Step)
-	}
-	return script(note, fmt.Sprintf("SELECT setval(%s, %s)\n  FROM %s AS s, (SELECT %s(%s)::bigint AS last FROM %s) AS k\n  WHERE k.last %s s.last_value",
-		literal, value, sequence, last, m.name(key), table, beyond))
+	return script("The SQL moves the sequence past the last key, and locks nothing.", m.advance(key)...)
+}
+
+func (m Maker) advance(key schema.TableColumn) []string {
+	return m.Engine.AdvanceSequence(key.Counter, schema.ColumnName{Table: key.Table.Name, Column: key.Name})
 }
 
 // DropCounter stops the database from numbering the column's rows.

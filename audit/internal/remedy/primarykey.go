@@ -10,26 +10,30 @@ import (
 
 // AddPrimaryKey promotes a unique index that could serve, or else adds a numbered column.
 func (m Maker) AddPrimaryKey(t *schema.Table) Remedy {
-	unique := slices.IndexFunc(t.Indexes, func(index *schema.Index) bool { return couldBePrimary(t, index) })
+	var unique *schema.Index
+	for _, index := range t.Indexes {
+		if couldBePrimary(t, index) && (unique == nil || len(index.Parts) < len(unique.Parts)) {
+			unique = index
+		}
+	}
 	name := "id"
 	for t.Column(name) != nil {
 		name = "row_" + name
 	}
 	if m.sqlite() {
 		item, first := m.Engine.Quote(name)+" INTEGER PRIMARY KEY", "The rowid becomes a column, which SELECT * returns and an INSERT without a list of columns must fill."
-		if unique >= 0 {
-			item, first = "PRIMARY KEY ("+m.Engine.QuoteList(t.Indexes[unique].Columns())+")", "The unique columns become the primary key."
+		if unique != nil {
+			item, first = "PRIMARY KEY ("+m.Engine.QuoteList(unique.Columns())+")", "The unique columns become the primary key."
 		}
-		isRowID := unique >= 0 && len(t.Indexes[unique].Parts) == 1 && strings.EqualFold(t.Column(t.Indexes[unique].Parts[0].Column).Type.SQL, "INTEGER")
+		isRowID := unique != nil && len(unique.Parts) == 1 && strings.EqualFold(t.Column(unique.Parts[0].Column).Type.SQL, "INTEGER")
 		return addToSQLite(t, item, isRowID).after(first)
 	}
 	cost := "It rebuilds the table, and may block writes while it does."
 	if m.postgres() {
 		cost = "It locks the table against reads and writes while it builds the index."
 	}
-	if unique >= 0 {
-		return script(fmt.Sprintf("The SQL makes a primary key of the columns of the unique index %s. %s", t.Indexes[unique].Name, cost),
-			m.alter(t, "ADD PRIMARY KEY ("+m.Engine.QuoteList(t.Indexes[unique].Columns())+")"))
+	if unique != nil {
+		return m.promote(t, unique, cost)
 	}
 
 	hasChildren := slices.ContainsFunc(m.DB.Tables, func(other *schema.Table) bool { return slices.Contains(other.Inherits, t.Name) })
@@ -49,6 +53,22 @@ func (m Maker) AddPrimaryKey(t *schema.Table) Remedy {
 	}
 	return script("The SQL adds an invisible numbered column, so SELECT * and INSERT work as before. It rebuilds the table, and blocks writes while it does.",
 		m.alter(t, "ADD COLUMN "+m.Engine.Quote(name)+" bigint NOT NULL INVISIBLE AUTO_INCREMENT PRIMARY KEY"))
+}
+
+// promote makes a unique index the primary key, and leaves no second index on the same columns where it can.
+func (m Maker) promote(t *schema.Table, index *schema.Index, cost string) Remedy {
+	name, key := m.Engine.Quote(index.Name), "PRIMARY KEY ("+m.Engine.QuoteList(index.Columns())+")"
+	note := fmt.Sprintf("The SQL makes the unique index %s the primary key. ", index.Name)
+	plain := !slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Descending })
+	switch {
+	case plain && !m.postgres():
+		return script(note+cost+" A query that names the index in a hint must name PRIMARY from then on.", m.alter(t, "DROP INDEX "+name, "ADD "+key))
+	case plain && !index.Constraint && len(t.PartitionKey) == 0:
+		return script(note+"It locks the table for a moment, and builds nothing.", m.alter(t, "ADD PRIMARY KEY USING INDEX "+name))
+	case index.Constraint && !index.Special && len(index.Include) == 0 && len(t.ReferencedBy) == 0:
+		return script(note+cost, m.alter(t, "DROP CONSTRAINT "+name, "ADD CONSTRAINT "+name+" "+key))
+	}
+	return script(fmt.Sprintf("The SQL makes a primary key of the columns of the unique index %s, which stays. %s", index.Name, cost), m.alter(t, "ADD "+key))
 }
 
 func couldBePrimary(t *schema.Table, index *schema.Index) bool {

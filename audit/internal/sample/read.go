@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/evidence"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -49,43 +50,57 @@ type Reader struct {
 	Now     time.Time
 }
 
-// Table samples the columns, in one read-only transaction.
-func (r Reader) Table(ctx context.Context, t *schema.Table, columns []*schema.Column) (Table, error) {
-	seen := Table{Keys: map[string]schema.Keys{}, Ahead: map[string][]*big.Int{}}
-	err := r.Engine.ReadOnly(ctx, r.DB, r.Timeout, func(tx *engine.ReadTx) error {
-		if setup := r.dialect().setup; setup != "" {
-			if _, err := tx.ExecContext(ctx, setup); err != nil {
-				return err
-			}
+// reading runs read in a read-only transaction.
+func (r Reader) reading(ctx context.Context, read func(evidence.Reader) error) error {
+	return r.Engine.ReadOnly(ctx, r.DB, r.Timeout, func(tx *engine.ReadTx) error {
+		in := evidence.Reader{Engine: r.Engine, Tx: tx}
+		if err := in.Begin(ctx); err != nil {
+			return err
 		}
+		return read(in)
+	})
+}
+
+// Answer looks a question's values up in its key.
+func (r Reader) Answer(ctx context.Context, search *schema.Search, q schema.Question) error {
+	return r.reading(ctx, func(in evidence.Reader) error { return in.Answer(ctx, search, q) })
+}
+
+// Table samples the keys in the columns, and gives the search its evidence, in one
+// transaction. If only the evidence cannot be read, the error comes with the keys.
+func (r Reader) Table(ctx context.Context, t *schema.Table, columns []*schema.Column, search *schema.Search) (Table, error) {
+	var done Table
+	err := r.reading(ctx, func(in evidence.Reader) error {
+		seen := Table{Keys: map[string]schema.Keys{}, Ahead: map[string][]*big.Int{}}
 		list := []string{"1"} // so that a table without keys has its rows counted
 		for _, c := range columns {
-			list = append(list, r.value(c))
+			list = append(list, value(in, c))
 		}
-		first, err := query(ctx, tx, fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(list, ", "), r.from(t), SmallTable+1))
+		first, err := in.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(list, ", "), in.From(t), SmallTable+1))
 		if err != nil {
 			return err
 		}
 		seen.Rows, seen.Whole = int64(len(first)), len(first) <= SmallTable
 
 		for i, c := range columns {
-			values := columnOf(first, i+1)
-			seek := !seen.Whole && leadsIndex(t, c)
+			values := evidence.Column(first, i+1)
+			seek := !seen.Whole && t.Sorts(c)
 			if seek {
-				more, err := query(ctx, tx, r.seeks(t, c))
+				more, err := in.Rows(ctx, r.seeks(in, t, c))
 				if err != nil {
 					return err
 				}
-				values = append(values, columnOf(more, 0)...)
+				values = append(values, evidence.Column(more, 0)...)
 			}
 			seen.Keys[c.Name] = schema.Judge(c.Type, values, r.Now)
 			if (seen.Whole || seek) && hasPosition(c) {
 				seen.Ahead[c.Name] = ahead(c.Counter, values)
 			}
 		}
-		return nil
+		done = seen
+		return in.Sample(ctx, search, t)
 	})
-	return seen, err
+	return done, err
 }
 
 // CanFallBehind reports whether the counter, which may be nil, ignores the keys
@@ -99,22 +114,14 @@ func hasPosition(c *schema.Column) bool {
 	return c.Type.IsNumber() && CanFallBehind(c.Counter) && c.Counter.Next != nil
 }
 
-// leadsIndex reports whether an index gives all of the column's values in order.
-func leadsIndex(t *schema.Table, c *schema.Column) bool {
-	return slices.ContainsFunc(t.Indexes, func(index *schema.Index) bool {
-		usable := index.Method == "btree" && index.Where == "" && !index.Invalid && len(index.Parts) > 0
-		return usable && index.Parts[0].Column == c.Name && index.Parts[0].Prefix == 0
-	})
-}
-
 // seeks returns one query that reads both ends of the column's index, and a few
 // keys at each place where another kind of key would sort.
-func (r Reader) seeks(t *schema.Table, c *schema.Column) string {
-	name := "t." + r.Engine.Quote(c.Name)
+func (r Reader) seeks(in evidence.Reader, t *schema.Table, c *schema.Column) string {
+	name := in.Name(c)
 	var parts []string
 	add := func(condition, direction string, rows int) {
 		parts = append(parts, fmt.Sprintf("SELECT v FROM (SELECT %s AS v FROM %s WHERE %s %s ORDER BY %s %s LIMIT %d) AS s%d",
-			r.value(c), r.from(t), name, condition, name, direction, rows, len(parts)))
+			value(in, c), in.From(t), name, condition, name, direction, rows, len(parts)))
 	}
 	add("IS NOT NULL", "ASC", endRows)
 	add("IS NOT NULL", "DESC", endRows)
@@ -124,8 +131,11 @@ func (r Reader) seeks(t *schema.Table, c *schema.Column) string {
 		add("<= "+c.Counter.Next.String(), "DESC", endRows)
 	default:
 		add(">= "+c.Counter.Next.String(), "ASC", endRows)
+		if c.Counter.Next.Sign() <= 0 { // the keys of its first pass, however many rows have come since its position was read
+			add("> 0", "ASC", 1)
+		}
 	}
-	for _, start := range r.starts(c.Type) {
+	for _, start := range r.starts(in, c.Type) {
 		add(">= "+start, "ASC", seekRows)
 	}
 	return strings.Join(parts, " UNION ALL ")
@@ -133,7 +143,7 @@ func (r Reader) seeks(t *schema.Table, c *schema.Column) string {
 
 // starts returns literals that are spread over the range of UUIDs. One of them
 // is where last week's UUIDv7 begin.
-func (r Reader) starts(column schema.Type) []string {
+func (r Reader) starts(in evidence.Reader, column schema.Type) []string {
 	prefixes := []string{fmt.Sprintf("%012x", r.Now.Add(-schema.Recently).UnixMilli())[:8]}
 	for _, digit := range "123456789abcdef" {
 		prefixes = append(prefixes, string(digit)+"0000000")
@@ -141,7 +151,7 @@ func (r Reader) starts(column schema.Type) []string {
 	format := map[schema.Kind]string{
 		schema.Text:   "'%s'",
 		schema.UUID:   "'%s-0000-7000-8000-000000000000'",
-		schema.Binary: r.dialect().bytes,
+		schema.Binary: in.Bytes("%s"),
 	}[column.Kind]
 	if format == "" {
 		return nil
@@ -156,20 +166,12 @@ func (r Reader) starts(column schema.Type) []string {
 	return literals
 }
 
-func (r Reader) value(c *schema.Column) string {
-	name := "t." + r.Engine.Quote(c.Name)
+func value(in evidence.Reader, c *schema.Column) string {
+	name := in.Name(c)
 	if c.Type.Kind == schema.Text || c.Type.Kind == schema.Binary {
 		return fmt.Sprintf("SUBSTR(%s, 1, %d)", name, longestValue)
 	}
 	return name
-}
-
-func (r Reader) from(t *schema.Table) string {
-	only := r.dialect().only
-	if t.Partitions > 0 {
-		only = ""
-	}
-	return only + r.Engine.QuoteName(t.Name) + " AS t"
 }
 
 // ahead returns the values from the counter's position onward, nearest first.
@@ -186,38 +188,4 @@ func ahead(counter *schema.Counter, values [][]byte) []*big.Int {
 	}
 	slices.SortFunc(found, order)
 	return found
-}
-
-// query returns each row's values as text or bytes, and NULL as nil.
-func query(ctx context.Context, tx *engine.ReadTx, statement string) ([][][]byte, error) {
-	rows, err := tx.QueryContext(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	names, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	var all [][][]byte
-	targets := make([]any, len(names))
-	for rows.Next() {
-		row := make([][]byte, len(names))
-		for i := range row {
-			targets[i] = &row[i]
-		}
-		if err := rows.Scan(targets...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
-}
-
-func columnOf(rows [][][]byte, i int) [][]byte {
-	values := make([][]byte, len(rows))
-	for n, row := range rows {
-		values[n] = row[i]
-	}
-	return values
 }

@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/evidence"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/keys"
 )
 
 // The tables in which Keywright records what it has handed out.
 const (
-	NodesTable     = "keywright_nodes"
-	SequencesTable = "keywright_sequences"
+	NamespacesTable = "keywright_namespaces"
+	NodesTable      = "keywright_nodes"
+	SequencesTable  = "keywright_sequences"
 )
 
 const registryRows = 100_000
@@ -36,8 +38,8 @@ func (r Reader) Claims(ctx context.Context, table schema.Name) ([]Claim, error) 
 			" THEN 1 ELSE 0 END FROM " + r.Engine.QuoteName(table) + " WHERE namespace <> ''"
 	}
 	var rows [][][]byte
-	err := r.Engine.ReadOnly(ctx, r.DB, r.Timeout, func(tx *engine.ReadTx) (err error) {
-		rows, err = query(ctx, tx, fmt.Sprintf("%s LIMIT %d", statement, registryRows+1))
+	err := r.reading(ctx, func(in evidence.Reader) (err error) {
+		rows, err = in.Rows(ctx, fmt.Sprintf("%s LIMIT %d", statement, registryRows+1))
 		return err
 	})
 	if err != nil {
@@ -57,6 +59,20 @@ func (r Reader) Claims(ctx context.Context, table schema.Name) ([]Claim, error) 
 		}
 	}
 	return claims, nil
+}
+
+// Layouts reads the layout of each namespace in a copy of NamespacesTable.
+func (r Reader) Layouts(ctx context.Context, table schema.Name) (layouts []keys.Layout, err error) {
+	err = r.reading(ctx, func(in evidence.Reader) error {
+		rows, err := in.Rows(ctx, fmt.Sprintf("SELECT layout FROM %s WHERE namespace <> '' LIMIT %d", r.Engine.QuoteName(table), registryRows))
+		for _, row := range rows {
+			if layout, err := keys.ParseLayout(string(row[0])); err == nil { // the other rows are bookkeeping
+				layouts = append(layouts, layout)
+			}
+		}
+		return err
+	})
+	return layouts, err
 }
 
 // Meets reports whether two claims on one key space have a number in common.

@@ -18,6 +18,10 @@ const (
 	checkNote      = "check"
 )
 
+// sequenceNote is about a sequence of MariaDB that may have to be moved past the keys.
+// Its names are the column's, and the sequence's schema and name.
+const sequenceNote = "sequence"
+
 // A family is a set of tables that are copied, and swapped together.
 type family struct {
 	*converter
@@ -142,6 +146,11 @@ func (f *family) notes() []recipe.Note {
 			if name := f.checkName(t, check); !f.mariaDB && name == checkStandIn(check.Name) {
 				notes = append(notes, recipe.Note{Kind: checkNote, Table: t.Table.Name, Names: []string{check.Name, name}})
 			}
+		}
+	}
+	for _, c := range f.Linked {
+		if f.Member(c.Table.Name).Change(c.Name) != nil && f.To.Changes(c.Type) && c.MayHaveWrapped() {
+			notes = append(notes, recipe.Note{Kind: sequenceNote, Table: c.Table.Name, Names: []string{c.Name, c.Counter.Name.Schema, c.Counter.Name.Name}})
 		}
 	}
 	for _, table := range f.bystanders() {

@@ -26,12 +26,23 @@ func noted(j *recipe.Journal, kind string) []string {
 
 func (r *converter) Finish(j *recipe.Journal) []recipe.Step {
 	steps := r.tidySteps(j, memberNames(j))
+	for _, n := range j.NotesOf(sequenceNote) {
+		if len(n.Names) == 3 {
+			steps = append(steps, recipe.Step{Phase: recipe.Finish, Title: "Move the sequence " + n.Names[2] + " past the keys", SQL: moveSequence(n)})
+		}
+	}
 	for _, table := range noted(j, checkNote) {
 		steps = append(steps, recipe.Step{Phase: recipe.Finish, Title: "Copy " + table + " once more, to give its checks their names",
 			SQL: []string{"-- the steps above, for this table alone and with no change of type"},
 			Run: func(ctx context.Context, s *recipe.Session) error { return r.restoreChecks(ctx, s, table) }})
 	}
 	return steps
+}
+
+// moveSequence returns the statements for a sequenceNote.
+func moveSequence(n recipe.Note) []string {
+	sequence := &schema.Counter{Name: schema.Name{Schema: n.Names[1], Name: n.Names[2]}}
+	return engine.MariaDB.AdvanceSequence(sequence, schema.ColumnName{Table: n.Table, Column: n.Names[0]})
 }
 
 // tidySteps drops the old tables once the swap is whole. That frees the names, which it gives back.

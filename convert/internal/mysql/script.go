@@ -47,6 +47,11 @@ func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe
 			sql = append(sql, alter(t.name, defaults...))
 		}
 	}
+	for _, n := range f.notes() {
+		if n.Kind == sequenceNote {
+			sql = append(sql, moveSequence(n)...)
+		}
+	}
 	p.Warn("The script copies the tables. Stop writes until it ends, since they could get between its statements.")
 	p.Warn("Run it as a file, so that it stops at the first error.")
 	if len(adds) > 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -60,6 +61,10 @@ func (x *facts) widenSequences(p *recipe.Plan) []string {
 		}
 		if end := widerBound(counter.Max.Int64()); counter.Step > 0 && end != math.MaxInt64 {
 			p.Warn("The sequence %s keeps its own MAXVALUE of %d.", counter.Name, end)
+		} else if c.MayHaveWrapped() {
+			// This transaction has altered or created the sequence, so a rollback undoes the move too.
+			sql = append(sql, engine.Postgres.AdvanceSequence(counter, schema.ColumnName{Table: c.Table.Name, Column: c.Name})...)
+			p.Warn("If the sequence %s has started again below the keys, the swap moves it past them. New keys may then need 64 bits at once.", counter.Name)
 		}
 	}
 	// A column may own a sequence that only the application calls.

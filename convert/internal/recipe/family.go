@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/retype"
@@ -26,12 +25,14 @@ type Family struct {
 	// member is then Table, and its changes keep their type.
 	DropsCounter bool
 	// LookAlikes seem to refer to the key, but no foreign key says so.
-	LookAlikes []string
+	LookAlikes []LookAlike
 	// Obstacles rule the conversion out on any engine.
 	Obstacles []string
 
 	// Linked has every column that holds the key's values, changed or not.
 	Linked []schema.TableColumn
+	// also has the full name of each column that --also added.
+	also []string
 }
 
 // A Member is a table with columns to convert.
@@ -78,27 +79,20 @@ func (m *Member) Change(name string) *Change {
 // FindFamily returns the family that a request means. It has no members if there
 // is nothing to convert. An error says that the request names something that
 // does not exist.
-func FindFamily(db *schema.Database, e *engine.Engine, request Request) (*Family, error) {
+func FindFamily(db *schema.Database, graph *schema.Graph, e *engine.Engine, request Request) (*Family, error) {
 	table, column, err := FindKey(db, request)
 	if err != nil {
 		return nil, err
 	}
+	choices, err := readChoices(db, request)
+	if err != nil {
+		return nil, err
+	}
 	f := &Family{Database: db, To: request.To, Table: table, Script: request.Script}
-	graph := schema.References(db)
-	key := f.findKey(graph, column)
-	named := slices.Clone(key)
-	for _, name := range request.Also {
-		c, err := findColumn(db, name)
-		if err != nil {
-			return nil, err
-		}
-		named = append(named, c)
-	}
-	if len(key) > 0 {
-		f.fill(retype.Request{Engine: e, Database: db, Graph: graph, To: f.To, Key: key, Also: named[len(key):], Script: f.Script}.Plan())
-	}
-	for _, r := range graph.Undecided(f.To, func(schema.TableColumn) bool { return false }, named...) {
-		f.LookAlikes = append(f.LookAlikes, r.From.FullName())
+	if key := f.findKey(graph, column); len(key) > 0 {
+		also, undecided := choices.choose(graph, f.To, key)
+		f.fill(retype.Request{Engine: e, Database: db, Graph: graph, To: f.To, Key: key, Also: also, Script: f.Script}.Plan())
+		f.listLookAlikes(graph, undecided, choices)
 	}
 	return f, nil
 }
@@ -126,6 +120,9 @@ func (f *Family) findKey(graph *schema.Graph, named *schema.Column) []schema.Tab
 // fill takes the columns, their new types and the obstacles from a plan.
 func (f *Family) fill(p *retype.Plan) {
 	f.Linked, f.DropsCounter, f.Obstacles = p.Linked, p.DropsCounter, append(f.Obstacles, p.Obstacles...)
+	for _, c := range p.Also {
+		AddOnce(&f.also, c.FullName())
+	}
 	seen := map[*schema.Table]bool{}
 	for _, c := range f.Linked {
 		f.addMember(c.Table, p.Types, seen)

@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -76,7 +75,8 @@ func TestFindFamily(t *testing.T) {
 		{"no such column", []string{"a: id* int"}, Request{Table: "a", Also: []string{"a.nope"}}, "refused: names no column"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f, err := FindFamily(sketch(c.tables...), engine.MySQL, c.request)
+			db := sketch(c.tables...)
+			f, err := FindFamily(db, schema.References(db), engine.MySQL, c.request)
 			if err == nil && len(f.Obstacles) > 0 {
 				err = fmt.Errorf("%s", f.Obstacles)
 			}
@@ -103,19 +103,43 @@ func TestFindFamily(t *testing.T) {
 }
 
 func TestLookAlikes(t *testing.T) {
-	db := sketch("orders: id* int", "other: id* int",
-		"a: order_id int, lastOrderId int, border_id int, orders_id bigint, first_order_id int orders.id, old_order_id int other.id")
-	f, err := FindFamily(db, engine.MySQL, Request{Table: "orders", To: BigInt})
-	if want := []string{"s.a.order_id", "s.a.lastOrderId"}; err != nil || !slices.Equal(f.LookAlikes, want) {
-		t.Errorf("got %q and %v, want %q", f.LookAlikes, err, want)
-	}
-}
-
-func TestALookAlikeMayShareItsTablesPrefix(t *testing.T) {
-	db := sketch("app_posts: id* text", "app_comments: id* text, post_id text")
-	f, err := FindFamily(db, engine.MySQL, Request{Table: "app_posts", To: Binary})
-	if want := []string{"s.app_comments.post_id"}; err != nil || !slices.Equal(f.LookAlikes, want) {
-		t.Errorf("got %q and %v, want %q", f.LookAlikes, err, want)
+	orders := []string{"orders: id* int", "other: id* int", "b: order_id int",
+		"a: order_id int, lastOrderId int, border_id int, orders_id bigint, first_order_id int orders.id, old_order_id int other.id"}
+	for _, c := range []struct {
+		tables  []string
+		request Request
+		// want has the columns that --also adds, and after a bar those that are undecided. Or it has a phrase of the refusal.
+		want string
+	}{
+		{orders, Request{}, "| s.b.order_id s.a.order_id s.a.lastOrderId"},
+		{orders, Request{Also: []string{"*"}}, "s.b.order_id s.a.order_id s.a.lastOrderId |"},
+		{orders, Request{Also: []string{"*.order_id"}}, "s.b.order_id s.a.order_id | s.a.lastOrderId"},
+		{orders, Request{Also: []string{"*"}, Not: []string{"a.*"}}, "s.b.order_id |"},
+		{orders, Request{Also: []string{"s.a.order_id", "a.order_id"}, Not: []string{"*"}}, "s.a.order_id |"},
+		{orders, Request{Also: []string{"a.*"}, Not: []string{"a.*"}}, "| s.b.order_id s.a.order_id s.a.lastOrderId"},
+		{orders, Request{Not: []string{"a.first_order_id"}}, "a foreign key or --also brings it"},
+		{orders, Request{Not: []string{"*.oder_id"}}, `--not "*.oder_id" names no column`},
+		{[]string{"app_posts: id* text", "app_comments: id* text, post_id text"}, Request{To: Binary}, "| s.app_comments.post_id"},
+	} {
+		db := sketch(c.tables...)
+		c.request.Table = db.Tables[0].Name.Name
+		f, err := FindFamily(db, schema.References(db), engine.MySQL, c.request)
+		if err == nil && f.Obstacles != nil {
+			err = fmt.Errorf("%s", f.Obstacles)
+		}
+		if err != nil {
+			if !strings.Contains(err.Error(), c.want) {
+				t.Errorf("%+v: %v", c.request, err)
+			}
+			continue
+		}
+		got := append(f.also, "|")
+		for _, l := range f.LookAlikes {
+			got = append(got, l.Column)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%+v: got %q, want %s", c.request, got, c.want)
+		}
 	}
 }
 

@@ -71,6 +71,7 @@ func (j *Journal) Forget(kind string) {
 
 // NewJournal returns the journal of a conversion that is about to begin.
 func NewJournal(request Request, f *Family, p *Plan) *Journal {
+	request.Also = f.also // a pattern might stand for other columns later
 	j := &Journal{
 		Format: journalFormat, Table: f.Table.Name, Request: request, StartedAt: time.Now().UTC(),
 		Touches: p.Neighbours, Fingerprint: p.fingerprint(), Notes: p.Notes, Phase: Prepare,

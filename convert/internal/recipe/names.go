@@ -32,9 +32,9 @@ func FindKey(db *schema.Database, request Request) (*schema.Table, *schema.Colum
 	if err == nil {
 		return t, nil, nil
 	}
-	c, noColumn := findColumn(db, request.Table)
+	c, isColumn := findColumn(db, request.Table)
 	switch {
-	case noColumn != nil:
+	case !isColumn:
 		return nil, nil, err
 	case !request.Script:
 		return nil, nil, fmt.Errorf("%s is a column: name its table to convert the primary key, or add --format sql", c.FullName())
@@ -62,14 +62,14 @@ func FindTable(db *schema.Database, name string) (*schema.Table, error) {
 }
 
 // findColumn returns the column that TABLE.COLUMN or SCHEMA.TABLE.COLUMN means.
-func findColumn(db *schema.Database, name string) (schema.TableColumn, error) {
+func findColumn(db *schema.Database, name string) (schema.TableColumn, bool) {
 	for i, r := range name {
 		if r != '.' {
 			continue
 		}
 		if t, err := FindTable(db, name[:i]); err == nil && t.Column(name[i+1:]) != nil {
-			return schema.TableColumn{Table: t, Column: t.Column(name[i+1:])}, nil
+			return schema.TableColumn{Table: t, Column: t.Column(name[i+1:])}, true
 		}
 	}
-	return schema.TableColumn{}, fmt.Errorf("--also %q names no column of a table: write it as TABLE.COLUMN", name)
+	return schema.TableColumn{}, false
 }

@@ -17,6 +17,8 @@ type Plan struct {
 	Columns []PlannedColumn `json:"columns"`
 	// LookAlikes are columns that seem to refer to the key, and are not converted.
 	LookAlikes []string `json:"look_alikes"`
+	// References has the same columns, each with its evidence.
+	References []LookAlike `json:"references"`
 	// Steps are in order, and so are their phases.
 	Steps []Step `json:"steps"`
 	// Obstacles rule the conversion out. Each names its cause, and a way round it.

@@ -29,8 +29,12 @@ type Request struct {
 	Table string `json:"table"`
 	To    Target `json:"to"`
 	// Also lists columns that refer to the key without a foreign key, each as
-	// TABLE.COLUMN or SCHEMA.TABLE.COLUMN.
+	// TABLE.COLUMN or SCHEMA.TABLE.COLUMN. A pattern with * or ? stands for
+	// the likely references that it fits.
 	Also []string `json:"also,omitempty"`
+	// Not lists likely references that are none, in the same way. Where both
+	// lists fit a column, the entry that spells out more of its name decides.
+	Not []string `json:"not,omitempty"`
 	// Script is set while a script is written.
 	Script bool `json:"-"`
 }

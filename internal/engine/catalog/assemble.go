@@ -136,13 +136,15 @@ func (r *reader) addIndexes(rows []engine.Row) {
 		index := indexNamed(t, row.Text("index_name"))
 		if index == nil {
 			index = &schema.Index{
-				Name:      row.Text("index_name"),
-				Primary:   row.Flag("is_primary"),
-				Unique:    row.Flag("is_unique"),
-				Clustered: row.Flag("is_clustered"),
-				Method:    row.Text("method"),
-				Where:     row.Text("predicate"),
-				Invalid:   row.Flag("is_invalid"), Special: row.Flag("is_special"),
+				Name:       row.Text("index_name"),
+				Primary:    row.Flag("is_primary"),
+				Unique:     row.Flag("is_unique"),
+				Clustered:  row.Flag("is_clustered"),
+				Method:     row.Text("method"),
+				Where:      row.Text("predicate"),
+				Invalid:    row.Flag("is_invalid"),
+				Special:    row.Flag("is_special"),
+				Constraint: row.Flag("is_constraint"),
 			}
 			t.Indexes = append(t.Indexes, index)
 		}

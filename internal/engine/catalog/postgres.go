@@ -69,6 +69,7 @@ var postgresDialect = dialect{
 	indexes: `
 		SELECT nspname AS table_schema, c.relname AS table_name, i.relname AS index_name,
 			indisprimary AS is_primary, indisunique AS is_unique, amname AS method, NOT indisvalid AS is_invalid, indisexclusion OR NOT indimmediate AS is_special,
+			indexrelid IN (SELECT conindid FROM pg_constraint WHERE contype = 'u') AS is_constraint,
 			pg_get_expr(indpred, indrelid) AS predicate, attname AS column_name,
 			CASE WHEN indkey[part] = 0 THEN pg_get_indexdef(indexrelid, part + 1, false) END AS expression,
 			indoption[part] & 1 = 1 AS is_descending, part >= indnkeyatts AS is_included,

@@ -135,7 +135,9 @@ func (p *Plan) checkForeignKeys(c schema.TableColumn) {
 		}
 	}
 	for _, r := range p.Graph.From(c) {
-		if next, refusal := p.newType(r.To); !r.Inferred() && !slices.Contains(p.Linked, r.To) && (refusal != "" || next != r.To.Type) {
+		// Text that holds the UUIDs of several tables would no longer join with the others either.
+		binds := !r.Inferred() || p.To == schema.ToBinary && r.Has(schema.ByTypeColumn)
+		if next, refusal := p.newType(r.To); binds && !slices.Contains(p.Linked, r.To) && (refusal != "" || next != r.To.Type) {
 			p.refuse(left, c.FullName(), r.To.FullName())
 			p.Missing = append(p.Missing, r.To)
 		}

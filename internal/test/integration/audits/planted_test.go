@@ -146,7 +146,7 @@ CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, post_id TEXT, tag TEXT
 INSERT INTO tags VALUES ('a');
 INSERT INTO notes VALUES (1, '5', 'a'), (9, NULL, NULL);
 DELETE FROM notes WHERE id = 9;`,
-		want: []string{"warning mismatched-reference likes.post_id: sql", "warning mismatched-reference notes.post_id: sql",
+		want: []string{"warning mismatched-reference likes.post_id: sql",
 			"warning no-primary-key likes: sql", "warning no-primary-key tags: sql"},
 		kept: map[string]string{
 			"SELECT id || typeof(post_id) || twice FROM likes": "40integer10", "SELECT post_id FROM popular": "5", "SELECT liked FROM posts": "1",
@@ -174,7 +174,12 @@ CREATE TABLE codes (code VARCHAR(20) PRIMARY KEY);
 CREATE TABLE uses (id BIGINT PRIMARY KEY, code VARCHAR(10), FOREIGN KEY (code) REFERENCES codes (code));
 CREATE TABLE log (line VARCHAR(9));
 INSERT INTO log VALUES ('a'), ('a');
-CREATE TABLE tags (name VARCHAR(9) NOT NULL UNIQUE);`,
+CREATE TABLE tags (name VARCHAR(9) NOT NULL UNIQUE);
+CREATE TABLE clients (id BIGINT PRIMARY KEY);
+INSERT INTO clients VALUES (1);
+CREATE TABLE fine_tokens (id BIGINT PRIMARY KEY, client_id VARCHAR(40));
+INSERT INTO fine_tokens VALUES (1, 'k3Jx9.apps.example.com');
+CREATE TABLE fine_grants (id BIGINT PRIMARY KEY, client_id VARCHAR(40));`,
 		want: []string{"warning narrow-reference invoices.account_id: convert", "warning mismatched-reference notes.account_id: sql",
 			"warning narrow-reference uses.code: sql", "warning no-primary-key log: sql", "warning no-primary-key tags: sql"},
 		kept: map[string]string{"SELECT account_id FROM notes": "5", "SELECT COUNT(*) FROM log": "2"}},

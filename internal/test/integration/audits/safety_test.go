@@ -95,17 +95,20 @@ func TestALargeTableIsSampledAndNoValueIsShown(t *testing.T) {
 	})
 }
 
+// newerNotes are enough sound rows to hide an older one from the sample.
+var newerNotes = "\nINSERT INTO users VALUES (7);\nINSERT INTO notes SELECT 3 + i, '7' FROM " + series(300) + ";"
+
 func TestARemedyStopsAtAValueThatTheSampleMissed(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, servers, func(t *testing.T, e testdb.Engine) {
 		address := e.DSN(t)
 		db := testdb.Connect(t, address)
-		exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY);\nCREATE TABLE notes (id INT PRIMARY KEY, user_id VARCHAR(36));\nINSERT INTO notes VALUES (1, '1.5');")
+		exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY);\nCREATE TABLE notes (id INT PRIMARY KEY, user_id VARCHAR(36));\nINSERT INTO notes VALUES (1, '1.5');"+newerNotes)
 		if err := runScript(t, db, sqlOf(t, address, run(t, db, audit.Config{}).Findings[0])); err == nil {
 			t.Fatal("the remedy converted '1.5'")
 		}
 		db.Close()
-		if got := text(t, testdb.Connect(t, address), "SELECT user_id FROM notes"); got != "1.5" {
+		if got := text(t, testdb.Connect(t, address), "SELECT user_id FROM notes WHERE id = 1"); got != "1.5" {
 			t.Errorf("the row now holds %q", got)
 		}
 	})
@@ -122,11 +125,11 @@ func TestASQLiteRemedyThatFailsLosesNothing(t *testing.T) {
 		db := testdb.Connect(t, address)
 		db.SetMaxOpenConns(1)
 		exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY);\nCREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, user_id TEXT);\n"+
-			"INSERT INTO notes VALUES (3, '12345678901234567890123');")
+			"INSERT INTO notes VALUES (3, '12345678901234567890123');"+newerNotes)
 		for statement := range strings.SplitSeq(breaks.Replace(sqlOf(t, address, run(t, db, audit.Config{}).Findings[0])), ";\n") {
 			_, _ = db.ExecContext(t.Context(), statement)
 		}
-		if got := text(t, db, "SELECT user_id || ' ' || seq FROM notes, sqlite_sequence"); got != "12345678901234567890123 3" {
+		if got := text(t, db, "SELECT user_id || ' ' || seq FROM notes, sqlite_sequence WHERE id = 3"); got != "12345678901234567890123 303" {
 			t.Errorf("after %s, the row and the counter are %q", name, got)
 		}
 	}
