@@ -91,8 +91,15 @@ func (in insertedValues) oneOf(rows []int, names []string) []clause.Expression {
 	for c, name := range names {
 		columns[c].Name = name
 	}
-	condition := clause.IN{Column: columns}
+	condition := clause.IN{Column: columns, Values: make([]any, 0, len(rows))}
 	for _, i := range rows {
+		if len(names) == 1 {
+			v, _ := in.value(i, names[0])
+			if _, isSQL := v.(clause.Expr); !isSQL {
+				condition.Values = append(condition.Values, v)
+				continue
+			}
+		}
 		tuple := make([]any, len(names))
 		for c, name := range names {
 			if v, ok := in.value(i, name); ok {

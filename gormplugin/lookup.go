@@ -117,8 +117,9 @@ func find(stmt *gorm.Statement, searches []search, fields []*schema.Field, read 
 			}
 		}
 		union := gorm.Expr("?"+strings.Repeat(" UNION ALL ?", len(selects)-1), selects...)
+		scan := numberedScanner(fields)
 		err := query(stmt, union, func(rows *sql.Rows) error {
-			n, keys, err := scanNumbered(rows, fields)
+			n, keys, err := scan(rows)
 			matches = append(matches, match{batch[n], keys})
 			return err
 		})
@@ -140,15 +141,20 @@ func selectNumbered(n int, fields []*schema.Field, where []clause.Expression) cl
 	return gorm.Expr("SELECT "+strconv.Itoa(n)+strings.Repeat(", ?", len(fields))+" FROM ? WHERE ?", vars...)
 }
 
-func scanNumbered(rows *sql.Rows, fields []*schema.Field) (n int, keys rowKeys, err error) {
+// numberedScanner returns a function that reads a row of [selectNumbered].
+func numberedScanner(fields []*schema.Field) func(*sql.Rows) (int, rowKeys, error) {
+	var n int
 	targets := []any{&n}
 	for _, field := range fields {
 		nullable := reflect.PointerTo(field.IndirectFieldType)
 		targets = append(targets, reflect.New(nullable).Interface())
 	}
-	err = rows.Scan(targets...)
-	for _, target := range targets[1:] {
-		keys = append(keys, keyValueOf(reflect.ValueOf(target).Elem()))
+	return func(rows *sql.Rows) (int, rowKeys, error) {
+		err := rows.Scan(targets...)
+		keys := make(rowKeys, len(fields))
+		for f := range keys {
+			keys[f] = keyValueOf(reflect.ValueOf(targets[f+1]).Elem())
+		}
+		return n, keys, err
 	}
-	return n, keys, err
 }

@@ -2,7 +2,6 @@ package gormplugin
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -83,17 +82,18 @@ func (u *upsert) undoReturning(stmt *gorm.Statement, sent insertedValues) error 
 func (u *upsert) lookUp(stmt *gorm.Statement, sent insertedValues, rows []int) (map[int][]match, error) {
 	matches := make(map[int][]match, len(rows))
 	unmatched := slices.Clone(rows)
-	try := func(searches []search) error {
-		found, err := find(stmt, searches, u.schemaFields(), dialectOf(stmt).LatestRead)
-		maps.Copy(matches, byRow(found))
+	keep := func(found []match, err error) error {
+		for _, m := range found {
+			matches[m.row] = append(matches[m.row], m)
+		}
 		unmatched = slices.DeleteFunc(unmatched, func(i int) bool { return len(matches[i]) > 0 })
 		return err
 	}
 
-	if err := try(u.pinnedSearches(stmt, unmatched)); err != nil {
+	if err := keep(find(stmt, u.pinnedSearches(stmt, unmatched), u.schemaFields(), dialectOf(stmt).LatestRead)); err != nil {
 		return nil, err
 	}
-	if err := try(u.searchesFor(stmt, sent, unmatched, uniqueKeys(stmt))); err != nil {
+	if err := keep(u.findByKeys(stmt, sent, unmatched, uniqueKeys(stmt))); err != nil {
 		return nil, err
 	}
 	if _, exclusive := conflictTarget(stmt); exclusive || len(unmatched) == 0 {
@@ -103,7 +103,23 @@ func (u *upsert) lookUp(stmt *gorm.Statement, sent insertedValues, rows []int) (
 	if err != nil {
 		return nil, err
 	}
-	return matches, try(u.searchesFor(stmt, sent, unmatched, live))
+	return matches, keep(u.findByKeys(stmt, sent, unmatched, live))
+}
+
+// findByKeys finds the stored rows that share any of the unique keys with the given rows.
+func (u *upsert) findByKeys(stmt *gorm.Statement, sent insertedValues, rows []int, unique []uniqueKey) ([]match, error) {
+	var matches []match
+	var searches []search
+	for _, key := range unique {
+		open := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return u.isFresh(i, key) })
+		exact, unsure, err := u.findExact(stmt, sent, open, key)
+		if err != nil {
+			return nil, err
+		}
+		matches, searches = append(matches, exact...), append(searches, u.searchesFor(stmt, sent, unsure, []uniqueKey{key})...)
+	}
+	found, err := find(stmt, searches, u.schemaFields(), dialectOf(stmt).LatestRead)
+	return append(matches, found...), err
 }
 
 func (u *upsert) schemaFields() []*schema.Field {

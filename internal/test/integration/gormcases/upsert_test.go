@@ -2,6 +2,7 @@ package gormcases
 
 import (
 	"fmt"
+	"strings"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -173,6 +174,22 @@ var upsertCases = []testCase{
 			e.ok(log.on(e.db).Clauses(doNothing).Create(tags))
 			e.equal(len(log.startingWith("SELECT", "(SELECT")), want)
 		}
+	}},
+	{name: "a large batch that conflicts gets the stored keys", run: func(e *env) {
+		old, again := make([]Tag, 1100), make([]Tag, 1101)
+		for i := range old {
+			old[i].Name = fmt.Sprint("name", i)
+			again[i].Name = old[i].Name
+		}
+		e.ok(e.db.Create(old))
+		again[7].Name, again[1100].Name = pick(e, "NAME7", "name7", "name7"), "new" // only the collation finds that one
+		log := newTranscript()
+		e.ok(log.on(e.db).Clauses(doNothing).Create(again))
+		for i := range old {
+			e.equal(again[i].ID, old[i].ID)
+		}
+		e.holds("SELECT id FROM tags WHERE name = 'new'", again[1100].ID)
+		e.equal(strings.Contains(strings.Join(log.lines, ""), "UNION"), false)
 	}},
 	{name: "the conflicting row is newer than the snapshot", concurrent: true, run: func(e *env) {
 		tx := e.db.Begin()
