@@ -121,6 +121,9 @@ func KeysOf(name string) *KeyColumns {
 // InsertIfNew turns "table (columns) VALUES (…)" into an INSERT that affects
 // no row where the key exists, also under MySQL's clientFoundRows. MySQL
 // truncates values that do not fit, so callers check lengths first.
-func (e *Engine) InsertIfNew(into string) string {
-	return fmt.Sprintf(e.insertIfNew, into)
+//
+// The key lists the primary key's columns. PostgreSQL then refuses the statement
+// while the table lacks that key, as it does until a dump has been loaded whole.
+func (e *Engine) InsertIfNew(into, key string) string {
+	return fmt.Sprintf(e.insertIfNew, into, key)
 }

@@ -25,7 +25,7 @@ var MySQL = &Engine{
 	NowMicros:   "TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))",
 	Lock:        "SELECT COALESCE(GET_LOCK(" + mysqlLockName + ", 120), 0)",
 	Unlock:      "DO RELEASE_LOCK(" + mysqlLockName + ")",
-	insertIfNew: "INSERT IGNORE INTO %s",
+	insertIfNew: "INSERT IGNORE INTO %[1]s",
 	// When an insert is rolled back, InnoDB turns the locks of all who waited for
 	// that row into gap locks, and they deadlock. So they wait for another row.
 	SeriesGate: "INSERT INTO keywright_series_gates VALUES (?) ON DUPLICATE KEY UPDATE gate = gate",

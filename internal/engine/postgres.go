@@ -23,7 +23,7 @@ var Postgres = &Engine{
 	Unlock:      "COMMIT",
 	numbered:    true,
 	returning:   true,
-	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
+	insertIfNew: "INSERT INTO %s ON CONFLICT (%s) DO NOTHING",
 	commits:     postgresCommits,
 	// The start time is in microseconds, so it tells servers apart too.
 	incarnation: incarnationSQL{

@@ -20,7 +20,7 @@ var SQLite = &Engine{
 	Lock:        "SELECT 1",
 	Unlock:      "COMMIT",
 	returning:   true,
-	insertIfNew: "INSERT INTO %s ON CONFLICT DO NOTHING",
+	insertIfNew: "INSERT INTO %s ON CONFLICT (%s) DO NOTHING",
 	commits:     sqliteCommits,
 	Upserts:     Upserts{Fail: "json_extract('0', '%s' || ?)"}, // no such path
 	Following:   sqliteFollowing,

@@ -151,7 +151,7 @@ func (c *counter) check(ctx context.Context, conn *sql.Conn) (reserved int64, er
 // readOrCreate returns the stored bound. A missing row is created at config.Above.
 func (c *counter) readOrCreate(ctx context.Context, conn *sql.Conn) (reserved int64, err error) {
 	query := c.engine.Bind("SELECT stride, remainder, reserved FROM keywright_sequences WHERE name = ?")
-	insert := c.engine.InsertIfNew("keywright_sequences (name, stride, remainder, reserved) VALUES (?, ?, ?, ?)")
+	insert := c.engine.InsertIfNew("keywright_sequences (name, stride, remainder, reserved) VALUES (?, ?, ?, ?)", "name")
 	var stride, offset int64
 	for {
 		err = engine.Retry(ctx, func() error {

@@ -157,7 +157,7 @@ func (c *counter) readNotes(ctx context.Context, conn *sql.Conn) (notes []note, 
 
 // insertNote does nothing if another process has inserted that run's note.
 func (c *counter) insertNote(ctx context.Context, conn *sql.Conn, n note) error {
-	insert := c.engine.InsertIfNew("keywright_sequence_notes (name, " + noteColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+	insert := c.engine.InsertIfNew("keywright_sequence_notes (name, "+noteColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "name, run")
 	_, err := c.engine.Exec(ctx, conn, insert, c.name, n.run, n.server, n.resumed, n.reserved, n.horizon, n.micros, n.pace)
 	return notesError(err)
 }

@@ -80,7 +80,7 @@ func (r *Idempotent[K]) Key(ctx context.Context, request string) (K, error) {
 func (r *Idempotent[K]) claim(ctx context.Context, request string, key K) (won bool, err error) {
 	id, _ := binary.Append(nil, binary.BigEndian, key) // every K has a fixed size
 	now := r.engine.NowMicros
-	insert := r.engine.InsertIfNew("keywright_requests (id, expires_us, scope, request) VALUES (?, " + now + " + ?, ?, ?)")
+	insert := r.engine.InsertIfNew("keywright_requests (id, expires_us, scope, request) VALUES (?, "+now+" + ?, ?, ?)", "scope, request")
 	replaceExpired := "UPDATE keywright_requests SET id = ?, expires_us = " + now + " + ? WHERE scope = ? AND request = ? AND expires_us <= " + now
 	err = r.onConnection(ctx, func(conn *sql.Conn) error {
 		for _, statement := range []string{insert, replaceExpired} {

@@ -34,7 +34,7 @@ func (s serverStore) RaiseReach(ctx context.Context, least time.Duration) (time.
 		case stored >= wanted:
 			return time.Duration(stored) * time.Microsecond, nil
 		case stored < 0:
-			_, err = e.Exec(ctx, s.conn, e.InsertIfNew("keywright_reaches (reach_us, namespace) VALUES (?, ?)"), wanted, s.namespace)
+			_, err = e.Exec(ctx, s.conn, e.InsertIfNew("keywright_reaches (reach_us, namespace) VALUES (?, ?)", "namespace"), wanted, s.namespace)
 		default:
 			_, err = e.Exec(ctx, s.conn, "UPDATE keywright_reaches SET reach_us = ? WHERE namespace = ? AND reach_us < ?", wanted, s.namespace, wanted)
 		}

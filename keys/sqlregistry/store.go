@@ -38,7 +38,7 @@ func (s *store) SwapHeader(ctx context.Context, old, next lease.Header) (bool, e
 	if next.Frozen {
 		frozen = 1
 	}
-	return s.swap(ctx, old.Revision,
+	return s.swap(ctx, old.Revision, "namespace",
 		"keywright_namespaces (layout, floor_us, frozen, revision, namespace) VALUES (?, ?, ?, ?, ?)",
 		"keywright_namespaces SET layout = ?, floor_us = ?, frozen = ?, revision = ? WHERE namespace = ?",
 		next.Layout, lease.Micros(next.Floor), frozen, failover.NewRevision(), s.namespace)
@@ -89,7 +89,7 @@ func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Du
 // swapNode takes an expression for the server's clock.
 func (s *store) swapNode(ctx context.Context, old, next lease.Node, now string, life time.Duration) (bool, error) {
 	expires := now + " + ?"
-	return s.swap(ctx, old.Revision,
+	return s.swap(ctx, old.Revision, "namespace, node",
 		"keywright_nodes (token, holder, mark_us, expires_us, revision, namespace, node) VALUES (?, ?, ?, "+expires+", ?, ?, ?)",
 		"keywright_nodes SET token = ?, holder = ?, mark_us = ?, expires_us = "+expires+", revision = ? WHERE namespace = ? AND node = ?",
 		next.Token, next.Holder, lease.Micros(next.Mark), life.Microseconds(), failover.NewRevision(), s.namespace, next.Number)
@@ -98,8 +98,8 @@ func (s *store) swapNode(ctx context.Context, old, next lease.Node, now string, 
 // swap inserts a row that was absent, or updates one that still has its
 // revision. The new revision always changes the row, so MySQL counts it with
 // or without clientFoundRows.
-func (s *store) swap(ctx context.Context, revision int64, insert, update string, args ...any) (bool, error) {
-	statement := s.engine.InsertIfNew(insert)
+func (s *store) swap(ctx context.Context, revision int64, key, insert, update string, args ...any) (bool, error) {
+	statement := s.engine.InsertIfNew(insert, key)
 	if revision != 0 {
 		statement, args = "UPDATE "+update+" AND revision = ?", append(args, revision)
 	}

@@ -149,7 +149,7 @@ func (b *lockBench) gaps(ctx context.Context, lock *results.Lock) error {
 		return errors.Join(err, tx.Rollback())
 	}
 	bulk := func() error { return b.exec(ctx, "INSERT INTO %s (n) SELECT n FROM %s", target, source) }
-	duplicate := func() error { return b.exec(ctx, "%s", b.server.Engine.InsertIfNew(target+" (n) VALUES (1)")) }
+	duplicate := func() error { return b.exec(ctx, "%s", b.server.Engine.InsertIfNew(target+" (n) VALUES (1)", "n")) }
 
 	var lost int64 // so far: the highest number less the rows
 	for _, statement := range []struct {

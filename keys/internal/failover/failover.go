@@ -107,8 +107,8 @@ func timeOf(micros sql.NullInt64) time.Time {
 // come from a replica whose primary was still running.
 func Note(ctx context.Context, e *engine.Engine, conn *sql.Conn, s Status, age time.Duration) (err error) {
 	changed := e.NowMicros + " - ?"
-	statement := e.InsertIfNew("keywright_server (incarnation, nodes_table, changed_us, revision, id, created_us) " +
-		"VALUES (?, ?, " + changed + ", ?, 1, " + e.NowMicros + ")")
+	statement := e.InsertIfNew("keywright_server (incarnation, nodes_table, changed_us, revision, id, created_us) "+
+		"VALUES (?, ?, "+changed+", ?, 1, "+e.NowMicros+")", "id")
 	args := []any{s.Current.ID, s.NodesTable, age.Microseconds(), NewRevision()}
 	if s.Record.Revision != 0 {
 		statement = "UPDATE keywright_server SET incarnation = ?, nodes_table = ?, changed_us = " + changed + ", revision = ? WHERE id = 1 AND revision = ?"

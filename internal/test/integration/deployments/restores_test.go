@@ -104,7 +104,9 @@ func TestNothingIsGrantedWhileADumpHasNoPrimaryKeys(t *testing.T) {
 
 	forEach("ALTER TABLE keywright_$1 RENAME TO dump_$1")
 	forEach("CREATE TABLE keywright_$1 (LIKE dump_$1)")
-	t.Log("before the rows:", start())
+	if start() == nil {
+		t.Error("a node was granted from empty tables without primary keys")
+	}
 	forEach("INSERT INTO keywright_$1 SELECT * FROM dump_$1")
 	must(t, start())
 	forEach("ALTER TABLE keywright_$1 ADD PRIMARY KEY ($2)")
