@@ -71,8 +71,8 @@ func (c *counter) settledStatus(ctx context.Context, conn *sql.Conn) (failover.S
 		if err != nil || !s.Changed() {
 			return s, err
 		}
-		// The record dates the leases' fence too, and they believe no clock that is further ahead.
-		if err := failover.Note(ctx, c.engine, conn, s, max(s.Age(clock), -time.Minute)); err != nil {
+		// The record dates the leases' fence too. They date it again if it is far in the future.
+		if err := failover.Note(ctx, c.engine, conn, s, s.Age(clock)); err != nil {
 			return s, err
 		}
 	}
