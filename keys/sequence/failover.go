@@ -66,13 +66,12 @@ func (c *counter) keepNote(ctx context.Context, conn *sql.Conn) error {
 // settledStatus returns the database's record of its server, and first notes a change in it.
 func (c *counter) settledStatus(ctx context.Context, conn *sql.Conn) (failover.Status, error) {
 	for range maxLooks {
-		clock := time.Now()
 		s, err := failover.Read(ctx, c.engine, conn)
 		if err != nil || !s.Changed() {
 			return s, err
 		}
 		// The record dates the leases' fence too. They date it again if it is far in the future.
-		if err := failover.Note(ctx, c.engine, conn, s, s.Age(clock)); err != nil {
+		if err := failover.Note(ctx, c.engine, conn, s, s.Age(time.Now())); err != nil {
 			return s, err
 		}
 	}

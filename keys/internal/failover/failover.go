@@ -54,7 +54,7 @@ func (s Status) reloaded() bool { return s.NodesTable != "" && s.NodesTable != s
 func (s Status) Original() bool { return !s.Changed() && s.Record.ChangedAt.IsZero() }
 
 // Age returns how long ago to date a change that was just noticed, by a caller
-// whose clock read so before the status. The new server's clock may be behind
+// whose clock read so after the status. The new server's clock may be behind
 // the old one's, so the later of the two clocks counts, and the age can be negative.
 func (s Status) Age(clock time.Time) time.Duration {
 	return s.SinceEnd - max(clock.Sub(s.Current.Now), 0)

@@ -51,7 +51,9 @@ func (s step) readBounds(ctx context.Context, c keys.Claim) (b bounds, err error
 		if _, err := s.judgeClock(c, "", Snapshot{Now: b.status.Current.Now}); err != nil {
 			return bounds{}, err
 		}
-		if err := store.NoteChange(ctx, b.status, b.status.Age(c.Now)); err != nil {
+		// The claim's clock was read before any wait for a connection, when the last server may still have run.
+		clock := c.Now.Add(time.Since(s.began))
+		if err := store.NoteChange(ctx, b.status, max(b.status.Age(clock), -maxSkew)); err != nil {
 			return bounds{}, err
 		}
 	}
