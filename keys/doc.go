@@ -59,9 +59,8 @@
 //
 //   - The horizon. A server grants no tick beyond its own clock plus the reach.
 //   - The fence. Before a new server grants anything, it records the time of the
-//     change: when it first takes a write for a lease, or when it started if it
-//     is the same machine. It then grants nobody a tick up to that time, plus the
-//     reach, plus one second. That goes for renewals too.
+//     change, which is when it takes that write. It then grants nobody a tick up
+//     to that time, plus the reach, plus one second. That goes for renewals too.
 //
 // A grant counts only if the same server answers before and after its write, so
 // both rules are applied by the clock and the record of the server that made it.

@@ -89,7 +89,8 @@ func TestKeysAboveAFenceSortByTimeWhateverTheClocks(t *testing.T) {
 func TestTheOnlyNodeChangesHandsAboveAFence(t *testing.T) {
 	withServer(t, 1, func(r *rig, server *memstore.Server) {
 		server.Start("first")
-		time.Sleep(1500 * time.Millisecond)
+		wantError(r, r.start(keys.SnowflakeConfig{}).Close(), nil)
+		time.Sleep(400 * time.Millisecond)
 		var ids []sqltypes.Snowflake
 		for range 200 {
 			r.takes(0, func() {

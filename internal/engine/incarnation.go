@@ -29,9 +29,6 @@ type incarnationSQL struct {
 	wholeSeconds bool
 	// remember, if set, stores id in the session, where remembered reads it at no cost.
 	remember, remembered string
-	// alwaysPrimary is for an engine whose id does not name the server. It is a
-	// query that yields true if this run has never been a standby.
-	alwaysPrimary string
 }
 
 // HasIncarnations reports whether the engine is a server, which can fail over.
@@ -51,8 +48,7 @@ func (e *Engine) Incarnation(ctx context.Context, s Session) (Incarnation, error
 		return Incarnation{}, fmt.Errorf("ask the server when it started: %w", err)
 	}
 	current := Incarnation{ID: id, Now: time.UnixMicro(now).UTC()}
-	_, start := splitIncarnation(id)
-	if up := current.Now.Sub(start); e.incarnation.wholeSeconds && up >= 0 && up < time.Second {
+	if up := current.Now.Sub(current.start()); e.incarnation.wholeSeconds && up >= 0 && up < time.Second {
 		select {
 		case <-time.After(time.Second - up):
 			return e.Incarnation(ctx, s)
@@ -63,32 +59,11 @@ func (e *Engine) Incarnation(ctx context.Context, s Session) (Incarnation, error
 	return current, nil
 }
 
-// EndOf returns a time by which the incarnation previousID had stopped taking
-// writes. If the server was merely restarted, that is when it started again. If
-// it may be another server, it is now: a replica starts long before its promotion.
-func (e *Engine) EndOf(ctx context.Context, s Session, previousID string, current Incarnation) time.Time {
-	previousServer, previousStart := splitIncarnation(previousID)
-	server, start := splitIncarnation(current.ID)
-	if server != previousServer || !start.After(previousStart) {
-		return current.Now
-	}
-	if query := e.incarnation.alwaysPrimary; query != "" {
-		// A hosted server may refuse to tell. The later time is the safe one.
-		var always bool
-		if err := s.QueryRowContext(ctx, query).Scan(&always); err != nil || !always {
-			return current.Now
-		}
-	}
-	if e.incarnation.wholeSeconds {
-		return start.Add(time.Second) // the true start is within that second
-	}
-	return start
-}
-
-func splitIncarnation(id string) (server string, start time.Time) {
-	server, text, _ := strings.Cut(id, "/")
-	micros, _ := strconv.ParseInt(text, 10, 64) // 0 for a cluster
-	return server, time.UnixMicro(micros).UTC()
+// start returns when the run began. A cluster has no start, and gets the Unix epoch.
+func (i Incarnation) start() time.Time {
+	_, text, _ := strings.Cut(i.ID, "/")
+	micros, _ := strconv.ParseInt(text, 10, 64)
+	return time.UnixMicro(micros)
 }
 
 // OnIncarnation returns a condition that is cheap enough for every statement. It

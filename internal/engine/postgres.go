@@ -27,8 +27,7 @@ var Postgres = &Engine{
 	commits:     postgresCommits,
 	// The start time is in microseconds, so it tells servers apart too.
 	incarnation: incarnationSQL{
-		id:            "'postgres/' || CAST(EXTRACT(EPOCH FROM pg_postmaster_start_time()) * 1000000 AS BIGINT)",
-		alwaysPrimary: "SELECT pg_last_wal_replay_lsn() IS NULL", // false after a crash too
+		id: "'postgres/' || CAST(EXTRACT(EPOCH FROM pg_postmaster_start_time()) * 1000000 AS BIGINT)",
 	},
 
 	Upserts: Upserts{

@@ -71,7 +71,7 @@ func (c *counter) settledStatus(ctx context.Context, conn *sql.Conn) (failover.S
 			return s, err
 		}
 		// The record dates the leases' fence too. They date it again if it is far in the future.
-		if err := failover.Note(ctx, c.engine, conn, s, s.Age(time.Now())); err != nil {
+		if err := failover.Note(ctx, c.engine, conn, s, s.Lag(time.Now())); err != nil {
 			return s, err
 		}
 	}

@@ -17,8 +17,8 @@ func (s serverStore) Status(ctx context.Context) (failover.Status, error) {
 	return failover.Read(ctx, s.engine, s.conn)
 }
 
-func (s serverStore) NoteChange(ctx context.Context, status failover.Status, age time.Duration) error {
-	return failover.Note(ctx, s.engine, s.conn, status, age)
+func (s serverStore) NoteChange(ctx context.Context, status failover.Status, lag time.Duration) error {
+	return failover.Note(ctx, s.engine, s.conn, status, lag)
 }
 
 func (s serverStore) RaiseReach(ctx context.Context, least time.Duration) (time.Duration, error) {

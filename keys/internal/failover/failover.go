@@ -40,9 +40,6 @@ type Status struct {
 	Current engine.Incarnation
 	// NodesTable is the present value of the record's field, or empty if the server cannot tell.
 	NodesTable string
-	// SinceEnd is how long ago, at least, the recorded incarnation stopped taking
-	// writes. It is zero unless this is the same server, restarted.
-	SinceEnd time.Duration
 }
 
 // Changed reports whether commits may have been lost since the record was written.
@@ -53,12 +50,10 @@ func (s Status) reloaded() bool { return s.NodesTable != "" && s.NodesTable != s
 // Original reports whether the tables were created on the current incarnation.
 func (s Status) Original() bool { return !s.Changed() && s.Record.ChangedAt.IsZero() }
 
-// Age returns how long ago to date a change that was just noticed, by a caller
-// whose clock read so after the status. The new server's clock may be behind
-// the old one's, so the later of the two clocks counts, and the age can be negative.
-func (s Status) Age(clock time.Time) time.Duration {
-	return s.SinceEnd - max(clock.Sub(s.Current.Now), 0)
-}
+// Lag returns how far the server's clock is behind a caller's that was read after
+// the status. The new server's clock may be behind the old one's too, so a change
+// is dated by the later of the two clocks.
+func (s Status) Lag(clock time.Time) time.Duration { return max(clock.Sub(s.Current.Now), 0) }
 
 // nodesTable has each dialect's expression for [Record.NodesTable]. Its value
 // changes when the table is created anew, and on PostgreSQL when it is truncated.
@@ -87,9 +82,6 @@ func Read(ctx context.Context, e *engine.Engine, conn *sql.Conn) (s Status, err 
 	if !s.Current.IsCluster() { // each member has a copy of its own
 		s.NodesTable = present.String
 	}
-	if s.Changed() && !s.reloaded() {
-		s.SinceEnd = s.Current.Now.Sub(e.EndOf(ctx, conn, s.Record.Incarnation, s.Current))
-	}
 	return s, nil
 }
 
@@ -103,13 +95,14 @@ func timeOf(micros sql.NullInt64) time.Time {
 // Note records a change to the status's incarnation, unless the record was
 // written meanwhile. Read again afterwards.
 //
-// The age counts back from the write and not from the status, which may have
-// come from a replica whose primary was still running.
-func Note(ctx context.Context, e *engine.Engine, conn *sql.Conn, s Status, age time.Duration) (err error) {
-	changed := e.NowMicros + " - ?"
+// The change is dated by the write, plus the lag. Nothing earlier is safe: the status
+// may be from a replica whose primary was still running, and a restored copy, which
+// looks like the same server restarted, may start long before the original stops.
+func Note(ctx context.Context, e *engine.Engine, conn *sql.Conn, s Status, lag time.Duration) (err error) {
+	changed := e.NowMicros + " + ?"
 	statement := e.InsertIfNew("keywright_server (incarnation, nodes_table, changed_us, revision, id, created_us) "+
 		"VALUES (?, ?, "+changed+", ?, 1, "+e.NowMicros+")", "id")
-	args := []any{s.Current.ID, s.NodesTable, age.Microseconds(), NewRevision()}
+	args := []any{s.Current.ID, s.NodesTable, lag.Microseconds(), NewRevision()}
 	if s.Record.Revision != 0 {
 		statement = "UPDATE keywright_server SET incarnation = ?, nodes_table = ?, changed_us = " + changed + ", revision = ? WHERE id = 1 AND revision = ?"
 		args = append(args, s.Record.Revision)

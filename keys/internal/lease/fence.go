@@ -53,7 +53,7 @@ func (s step) readBounds(ctx context.Context, c keys.Claim) (b bounds, err error
 		}
 		// The claim's clock was read before any wait for a connection, when the last server may still have run.
 		clock := c.Now.Add(time.Since(s.began))
-		if err := store.NoteChange(ctx, b.status, max(b.status.Age(clock), -maxSkew)); err != nil {
+		if err := store.NoteChange(ctx, b.status, min(b.status.Lag(clock), maxSkew)); err != nil {
 			return bounds{}, err
 		}
 	}

@@ -63,12 +63,12 @@ func TestNoCeilingPassesTheHorizon(t *testing.T) {
 	})
 }
 
-func TestAFenceCountsFromARestartOrFromWhenAnotherServerIsNoticed(t *testing.T) {
-	for machine, want := range map[string]time.Duration{"first": reach + time.Second - time.Hour, "second": reach + time.Second} {
+func TestAFenceCountsFromWhenTheChangeIsNoticed(t *testing.T) {
+	for _, machine := range []string{"first", "second"} {
 		withNodes(t, 1, func(t *testing.T, server *memstore.Server, r *lease.Registry) {
 			server.Start(machine)
 			time.Sleep(time.Hour)
-			wantIn(t, "the floor on the "+machine, acquire(t, r, claimAhead(0), nil).Floor, want)
+			wantIn(t, "the floor on the "+machine, acquire(t, r, claimAhead(0), nil).Floor, reach+time.Second)
 		})
 	}
 }

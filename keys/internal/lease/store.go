@@ -58,7 +58,7 @@ type FailoverStore interface {
 	Store
 	Status(ctx context.Context) (failover.Status, error)
 	// NoteChange is as [failover.Note].
-	NoteChange(ctx context.Context, status failover.Status, age time.Duration) error
+	NoteChange(ctx context.Context, status failover.Status, lag time.Duration) error
 	// RaiseReach returns the namespace's reach, which it first raises to least.
 	RaiseReach(ctx context.Context, least time.Duration) (time.Duration, error)
 }

@@ -67,8 +67,8 @@ func (s remoteStore) Status(ctx context.Context) (failover.Status, error) {
 	return send(ctx, s.process, s.store.Status)
 }
 
-func (s remoteStore) NoteChange(ctx context.Context, status failover.Status, age time.Duration) error {
-	_, err := send(ctx, s.process, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.store.NoteChange(ctx, status, age) })
+func (s remoteStore) NoteChange(ctx context.Context, status failover.Status, lag time.Duration) error {
+	_, err := send(ctx, s.process, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.store.NoteChange(ctx, status, lag) })
 	return err
 }
 

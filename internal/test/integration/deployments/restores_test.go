@@ -65,7 +65,7 @@ func TestARestoredCopyStartsLongBeforeItTakesOver(t *testing.T) {
 			f := newFleet(t, db)
 			f.config.Window = 0 // the default
 			restored := restoredCopy(t, old)
-			time.Sleep(65 * time.Second)
+			time.Sleep(125 * time.Second) // a fence that counted from its start is now past
 			f.grow(t, 3)
 			old.Kill(t)
 			front.Switch(restored.Host())

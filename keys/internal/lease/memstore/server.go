@@ -3,7 +3,6 @@ package memstore
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
@@ -18,7 +17,6 @@ type Server struct {
 
 	machine     string
 	runs, loads int
-	started     time.Time
 }
 
 // NewServer returns a server on which the tables have just been created.
@@ -48,7 +46,7 @@ func (s *Server) Backup() (restore func()) {
 func (s *Server) Start(machine string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.machine, s.started = machine, time.Now()
+	s.machine = machine
 	s.runs++
 }
 
@@ -63,20 +61,16 @@ func (s *Server) Reload() {
 func (s *Server) Status(context.Context) (failover.Status, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := failover.Status{Record: s.record, Current: engine.Incarnation{ID: s.incarnation(), Now: s.now()}, NodesTable: fmt.Sprint(s.loads)}
-	if status.Changed() && status.NodesTable == s.record.NodesTable && strings.HasPrefix(s.record.Incarnation, s.machine+"/") {
-		status.SinceEnd = time.Since(s.started)
-	}
-	return status, nil
+	return failover.Status{Record: s.record, Current: engine.Incarnation{ID: s.incarnation(), Now: s.now()}, NodesTable: fmt.Sprint(s.loads)}, nil
 }
 
 // NoteChange implements [lease.FailoverStore].
-func (s *Server) NoteChange(_ context.Context, status failover.Status, age time.Duration) error {
+func (s *Server) NoteChange(_ context.Context, status failover.Status, lag time.Duration) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.record.Revision == status.Record.Revision {
 		s.revision++
-		s.record = failover.Record{Incarnation: status.Current.ID, NodesTable: status.NodesTable, ChangedAt: s.now().Add(-age), Revision: s.revision}
+		s.record = failover.Record{Incarnation: status.Current.ID, NodesTable: status.NodesTable, ChangedAt: s.now().Add(lag), Revision: s.revision}
 	}
 	return nil
 }
