@@ -37,6 +37,10 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 		return nil, fmt.Errorf("sequence: %w", err)
 	}
 	where := "name = ? AND stride = ? AND remainder = ? AND reserved BETWEEN ? AND ? AND " + e.OnIncarnation()
+	if e.HasIncarnations() {
+		// A server that was failed back to may never have restarted. Only its record shows the change.
+		where += " AND EXISTS (SELECT 1 FROM keywright_server WHERE id = 1 AND incarnation = ? AND revision = ?)"
+	}
 	c := &counter{
 		db: db, engine: e, config: config, name: []byte(config.Name),
 		raise: e.Raise("keywright_sequences", "reserved", where),
@@ -97,9 +101,13 @@ func (c *counter) reserveOn(ctx context.Context, conn *sql.Conn, n int64) (span,
 	}
 	for range maxLooks {
 		step := n * stride
+		args := []any{step, c.name, stride, offset, c.seen, math.MaxInt64 - step, c.history.incarnation}
+		if c.engine.HasIncarnations() {
+			args = append(args, c.history.incarnation, c.history.revision)
+		}
 		var bound int64
 		err := engine.Retry(ctx, func() (err error) {
-			bound, err = c.raise.Run(ctx, conn, step, c.name, stride, offset, c.seen, math.MaxInt64-step, c.history.incarnation)
+			bound, err = c.raise.Run(ctx, conn, args...)
 			return err
 		})
 		if err == nil {

@@ -29,6 +29,7 @@ const (
 // A history is what one process knows of a counter's notes.
 type history struct {
 	incarnation string          // the one that it may reserve on
+	revision    int64           // of the record that named it
 	servers     map[string]bool // of the notes that it has looked at
 	dueAt       int64           // the counter's value at which to look again
 }
@@ -53,7 +54,7 @@ func (c *counter) keepNote(ctx context.Context, conn *sql.Conn) error {
 			return err
 		}
 		if len(notes) > 0 && notes[0].server == runName(status) {
-			return c.follow(ctx, conn, status.Current.ID, notes, r)
+			return c.follow(ctx, conn, status.Record, notes, r)
 		}
 		// Another process may come first, so the notes are read again in any case.
 		if err := c.insertNote(ctx, conn, c.config.nextNote(notes, status, r)); err != nil {
@@ -100,7 +101,7 @@ func (c Config) nextNote(notes []note, s failover.Status, r reading) note {
 }
 
 // follow acts on the notes, of which the first is for the current run.
-func (c *counter) follow(ctx context.Context, conn *sql.Conn, incarnation string, notes []note, r reading) error {
+func (c *counter) follow(ctx context.Context, conn *sql.Conn, record failover.Record, notes []note, r reading) error {
 	current := notes[0]
 	if r.reserved < current.resumed {
 		if _, err := c.raiseTo(ctx, conn, current.resumed); err != nil {
@@ -111,7 +112,7 @@ func (c *counter) follow(ctx context.Context, conn *sql.Conn, incarnation string
 	for _, n := range notes {
 		// A note that is new to this process was written after it last reserved,
 		// unless it is for the incarnation that it reserved on.
-		isLater := incarnation != c.history.incarnation && !c.history.servers[n.server] && !strings.HasPrefix(n.server, c.history.incarnation+" ")
+		isLater := record.Incarnation != c.history.incarnation && !c.history.servers[n.server] && !strings.HasPrefix(n.server, c.history.incarnation+" ")
 		if isLater && n.resumed < c.seen {
 			return c.raiseAfterRewind(ctx, conn, current, n.resumed)
 		}
@@ -124,7 +125,7 @@ func (c *counter) follow(ctx context.Context, conn *sql.Conn, incarnation string
 		}
 		current = next
 	}
-	c.history = history{incarnation: incarnation, servers: servers, dueAt: current.dueAt(c.config)}
+	c.history = history{incarnation: record.Incarnation, revision: record.Revision, servers: servers, dueAt: current.dueAt(c.config)}
 	return nil
 }
 

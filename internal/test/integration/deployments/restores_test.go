@@ -137,3 +137,21 @@ func TestASequenceDoesNotDateAChangeByAWrongClock(t *testing.T) {
 		t.Errorf("the node is granted from %v, and a lost lease has it up to %v", l.Floor, lost.Ceiling)
 	}
 }
+
+// MySQL and MariaDB can fail over and back without a restart. The old primary then
+// has the other server's record, and lacks its last commits. A process that reserved
+// nothing in between finds the server that it knows.
+func TestARunningSequenceSkipsAfterAFailback(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}, func(t *testing.T, e testdb.Engine) {
+		db := migrated(t, e.DSN(t))
+		config, seen := sequence.Config{Name: "t"}, ledger[int64]{}
+		idle := open(t, db, config)
+		for _, record := range []string{"incarnation = 'other/1', revision = 2", "incarnation = ''", "revision = 3"} {
+			kept := seen.draw(t, idle, 1)[0]
+			seen.draw(t, open(t, db, config), 10)
+			testdb.Exec(t, db, fmt.Sprint("UPDATE keywright_sequences SET reserved = ", kept), "UPDATE keywright_server SET "+record)
+			seen.draw(t, idle, 10)
+		}
+	})
+}
