@@ -83,6 +83,7 @@ func build(t *testing.T, source string) string {
 
 var (
 	link       = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	inlineCode = regexp.MustCompile("`[^`\n]*`")
 	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInLinks = regexp.MustCompile(`[^\w -]`)
 )
@@ -92,7 +93,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		if page != "README.md" && !strings.Contains(read(t, "README.md"), "]("+page+")") {
 			t.Errorf("the README does not list %s", page)
 		}
-		for _, m := range link.FindAllStringSubmatch(fenced.ReplaceAllString(read(t, page), ""), -1) {
+		prose := inlineCode.ReplaceAllString(fenced.ReplaceAllString(read(t, page), ""), "")
+		for _, m := range link.FindAllStringSubmatch(prose, -1) {
 			target := page
 			if m[1] != "" {
 				target = filepath.Join(filepath.Dir(page), m[1])
