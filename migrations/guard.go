@@ -2,6 +2,7 @@ package migrations
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strconv"
 	"strings"
@@ -75,22 +76,17 @@ func (s state) refuseIfInUse(ctx context.Context, q engine.Querier) error {
 // find describes the first rows of a use, and one more than an error names.
 func (s state) find(ctx context.Context, q engine.Querier, u use) ([]string, error) {
 	where := strings.ReplaceAll(u.where, "{now}", s.engine.NowMicros)
-	rows, err := q.QueryContext(ctx, "SELECT DISTINCT "+u.columns+" FROM "+u.table+" WHERE "+where+
-		" ORDER BY 1, 2 LIMIT "+strconv.Itoa(namedRows+1)+s.dialect.lockingRead)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
+	query := "SELECT DISTINCT " + u.columns + " FROM " + u.table + " WHERE " + where +
+		" ORDER BY 1, 2 LIMIT " + strconv.Itoa(namedRows+1) + s.dialect.lockingRead
 	var described []string
-	for rows.Next() {
+	err := engine.EachRow(ctx, q, query, nil, func(rows *sql.Rows) error {
 		var name, text string
 		var number int64
-		if err := rows.Scan(&name, &number, &text); err != nil {
-			return nil, err
-		}
+		err := rows.Scan(&name, &number, &text)
 		described = append(described, fmt.Sprintf(u.format, name, number, text))
-	}
-	return described, rows.Err()
+		return err
+	})
+	return described, err
 }
 
 func (u use) sentence(rows []string) string {

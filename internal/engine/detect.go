@@ -15,7 +15,7 @@ func Detect(ctx context.Context, db *sql.DB) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := e.checkAutocommit(ctx, db); err != nil {
+	if err := e.CheckAutocommit(ctx, db); err != nil {
 		return nil, err
 	}
 	return e, nil

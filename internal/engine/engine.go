@@ -8,8 +8,6 @@
 package engine
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 )
 
@@ -26,6 +24,8 @@ type Engine struct {
 	Keys KeyColumns
 	// Upserts says where the engine's upserts differ from the standard's.
 	Upserts Upserts
+	// Returning says that an UPDATE can yield rows.
+	Returning bool
 	// Following is nil where no counter follows the greatest key.
 	Following *FollowingCounter
 	// NowMicros is an expression for the server's clock in Unix microseconds,
@@ -43,11 +43,6 @@ type Engine struct {
 	quote       string // the mark around an identifier
 	numbered    bool   // placeholders are $1, $2, …
 	insertIfNew string // the format of an INSERT that skips a duplicate
-	returning   bool   // a write can yield rows
-
-	// commits reports whether the session's next statement commits by itself. It
-	// normally takes one round trip, and leaves an open transaction as it was.
-	commits func(context.Context, *sql.Conn) (bool, error)
 
 	incarnation incarnationSQL
 
@@ -55,7 +50,6 @@ type Engine struct {
 	otherCopies string // the query of OtherCopies
 
 	readOnly readOnlyRules
-	advise   func(context.Context, *Engine, Querier, Change) string
 }
 
 // KeyColumns names the column type for each form of key.

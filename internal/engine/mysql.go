@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -29,7 +27,6 @@ var MySQL = &Engine{
 	// When an insert is rolled back, InnoDB turns the locks of all who waited for
 	// that row into gap locks, and they deadlock. So they wait for another row.
 	SeriesGate: "INSERT INTO keywright_series_gates VALUES (?) ON DUPLICATE KEY UPDATE gate = gate",
-	commits:    mysqlCommits,
 	incarnation: mysqlIncarnation("performance_schema.global_status", "@@server_uuid",
 		"(SELECT VARIABLE_VALUE FROM performance_schema.global_variables WHERE VARIABLE_NAME = 'group_replication_group_name')"),
 
@@ -48,18 +45,6 @@ var MySQL = &Engine{
 		end:   mysqlRollback,
 		grace: serverGrace,
 	},
-	advise: mysqlModify,
-}
-
-// mysqlCommits sets the next transaction's isolation level to what it is anyway,
-// since MySQL has no variable that shows a transaction. That fails inside one,
-// and the NULL makes it fail without autocommit too.
-func mysqlCommits(ctx context.Context, conn *sql.Conn) (bool, error) {
-	_, err := conn.ExecContext(ctx, "SET @@transaction_isolation = IF(@@autocommit, @@SESSION.transaction_isolation, NULL)")
-	if code := Code(err); code == "1568" || code == "1231" {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // MySQLSetting returns the setting of one of the variables of MySQL or MariaDB.

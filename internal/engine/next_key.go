@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
 )
 
@@ -46,7 +47,7 @@ var mysqlFollowing = &FollowingCounter{
 }
 
 func mysqlNextKey(ctx context.Context, e *Engine, q Querier, table schema.Name, column string) (int64, error) {
-	definition, err := e.readDefinition(ctx, q, table)
+	definition, err := e.ReadDefinition(ctx, q, table)
 	counts := slices.Contains(definition.Column(column), "AUTO_INCREMENT")
 	if Denied(err) { // as to a role whose grants name columns
 		var rows []Row
@@ -66,6 +67,20 @@ func mysqlNextKey(ctx context.Context, e *Engine, q Querier, table schema.Name, 
 		return 2, nil
 	}
 	return next, err
+}
+
+// ReadDefinition shows a MySQL table as it is. The information_schema, and SHOW
+// COLUMNS with it, shows a transaction its snapshot, and starts one if there is none.
+func (e *Engine) ReadDefinition(ctx context.Context, q Querier, table schema.Name) (ddl.MySQLTable, error) {
+	// Only MariaDB runs the comment. Some of its modes hide AUTO_INCREMENT.
+	rows, err := Rows(ctx, q, "/*M! SET STATEMENT sql_mode = '' FOR */ SHOW CREATE TABLE "+e.QuoteName(table))
+	if err != nil {
+		return ddl.MySQLTable{}, err
+	}
+	if len(rows) == 0 {
+		return ddl.MySQLTable{}, sql.ErrNoRows
+	}
+	return ddl.ParseMySQL(rows[0].Text("Create Table")), nil // empty for a view
 }
 
 var sqliteFollowing = &FollowingCounter{hold: "INSERT INTO ", next: sqliteNextKey}

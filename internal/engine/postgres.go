@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -22,9 +20,8 @@ var Postgres = &Engine{
 	Lock:        "SELECT 1 FROM pg_advisory_xact_lock(7738725088633644904)", // "keywrigh" in ASCII
 	Unlock:      "COMMIT",
 	numbered:    true,
-	returning:   true,
+	Returning:   true,
 	insertIfNew: "INSERT INTO %s ON CONFLICT (%s) DO NOTHING",
-	commits:     postgresCommits,
 	// The start time is in microseconds, so it tells servers apart too.
 	incarnation: incarnationSQL{
 		id: "'postgres/' || CAST(EXTRACT(EPOCH FROM pg_postmaster_start_time()) * 1000000 AS BIGINT)",
@@ -53,38 +50,6 @@ var Postgres = &Engine{
 		grace:           serverGrace,
 		needsSavepoints: true,
 	},
-	advise: postgresAlter,
-}
-
-// postgresCommits first asks whether this statement began the transaction. The two
-// times are equal only then, and only if the driver sent it as one message, as
-// drivers do for an Exec without arguments. Otherwise a savepoint settles it, at
-// the price of an error in the server's log: only a transaction can have one.
-func postgresCommits(ctx context.Context, conn *sql.Conn) (bool, error) {
-	result, err := conn.ExecContext(ctx, "SELECT 1 WHERE transaction_timestamp() = statement_timestamp()")
-	if err == nil {
-		if rows, _ := result.RowsAffected(); rows == 1 {
-			return true, nil
-		}
-		if _, err = conn.ExecContext(ctx, "SAVEPOINT keywright_probe"); err == nil {
-			_, err = conn.ExecContext(ctx, "RELEASE keywright_probe")
-		}
-	}
-	switch Code(err) {
-	case "25P01": // there is no transaction
-		return true, nil
-	case "25P02": // there is one, and it has failed
-		return false, nil
-	}
-	return false, err
-}
-
-func postgresAlter(_ context.Context, e *Engine, _ Querier, c Change) string {
-	table, column := e.QuoteName(c.Table), e.Quote(c.Column.Name)
-	if c.Type != "" {
-		return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s TYPE %s", table, column, c.Type)
-	}
-	return fmt.Sprintf("run: ALTER TABLE %s ALTER COLUMN %s DROP IDENTITY IF EXISTS, ALTER COLUMN %[2]s DROP DEFAULT", table, column)
 }
 
 // postgresFailure says what an error's SQLSTATE means.

@@ -5,6 +5,12 @@ import (
 	"database/sql"
 )
 
+// A Querier is a pool or a transaction.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // EachRow runs a query, which is sent as it is, and calls scan for each row.
 func EachRow(ctx context.Context, q Querier, query string, args []any, scan func(*sql.Rows) error) error {
 	rows, err := q.QueryContext(ctx, query, args...)

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -19,9 +17,8 @@ var SQLite = &Engine{
 	BeginLock:   "BEGIN IMMEDIATE", // the database's one write lock
 	Lock:        "SELECT 1",
 	Unlock:      "COMMIT",
-	returning:   true,
+	Returning:   true,
 	insertIfNew: "INSERT INTO %s ON CONFLICT (%s) DO NOTHING",
-	commits:     sqliteCommits,
 	Upserts:     Upserts{Fail: "json_extract('0', '%s' || ?)"}, // no such path
 	Following:   sqliteFollowing,
 
@@ -32,26 +29,6 @@ var SQLite = &Engine{
 		begin: func(time.Duration) []string { return []string{"BEGIN DEFERRED"} },
 		end:   "ROLLBACK",
 	},
-	advise: sqliteRebuild,
-}
-
-// sqliteCommits opens an empty transaction, which takes no lock and fails inside
-// another. It cannot be cancelled, or it might leave that open.
-func sqliteCommits(ctx context.Context, conn *sql.Conn) (bool, error) {
-	_, err := conn.ExecContext(context.WithoutCancel(ctx), "BEGIN DEFERRED; COMMIT")
-	if err != nil && strings.Contains(err.Error(), "within a transaction") {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func sqliteRebuild(_ context.Context, e *Engine, _ Querier, c Change) string {
-	const format = "SQLite cannot alter a column, so copy the rows into a new table with %s %s NOT NULL"
-	if c.Type != "" {
-		return fmt.Sprintf(format, e.Quote(c.Column.Name), c.Type)
-	}
-	// Only a key that is declared INTEGER numbers itself.
-	return fmt.Sprintf(format, e.Quote(c.Column.Name), "BIGINT") + `, and tag a plain integer field gorm:"type:bigint"`
 }
 
 func sqlitePragma(name, value string) Setting {

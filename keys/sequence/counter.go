@@ -23,7 +23,7 @@ type counter struct {
 	name   []byte
 
 	// A reservation is normally this one statement. It picks no row if anything needs a closer look.
-	raise engine.Counter
+	raise increment
 
 	mu      sync.Mutex // held while the counter talks to the database
 	seen    int64      // the highest bound that this process knows to be committed
@@ -43,7 +43,7 @@ func openCounter(ctx context.Context, db *sql.DB, config Config) (*counter, erro
 	}
 	c := &counter{
 		db: db, engine: e, config: config, name: []byte(config.Name),
-		raise: e.Raise("keywright_sequences", "reserved", where),
+		raise: raiseBy(e, "keywright_sequences", "reserved", where),
 	}
 	err = pool.Borrow(ctx, e, db, func(conn *sql.Conn) error {
 		if _, err := c.check(ctx, conn); err != nil {
@@ -107,7 +107,7 @@ func (c *counter) reserveOn(ctx context.Context, conn *sql.Conn, n int64) (span,
 		}
 		var bound int64
 		err := engine.Retry(ctx, func() (err error) {
-			bound, err = c.raise.Run(ctx, conn, args...)
+			bound, err = c.raise.run(ctx, conn, args...)
 			return err
 		})
 		if err == nil {

@@ -8,8 +8,6 @@ import (
 	"hash/crc32"
 
 	"gorm.io/gorm"
-
-	"github.com/keywright/keywright/internal/engine"
 )
 
 // gates is the number of rows in keywright_series_gates.
@@ -36,7 +34,7 @@ func TxOf(db *gorm.DB) Tx {
 // no number missing. It is safe for concurrent use.
 type Gapless struct {
 	gate  string
-	count engine.Counter
+	count increment
 }
 
 // NewGapless learns which engine db is and checks its tables. Numbers are then
@@ -46,7 +44,7 @@ func NewGapless(ctx context.Context, db *sql.DB) (*Gapless, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Gapless{gate: e.SeriesGate, count: e.Count("keywright_series", "name", "issued")}, nil
+	return &Gapless{gate: e.SeriesGate, count: countOne(e, "keywright_series", "name", "issued")}, nil
 }
 
 // Next returns the next number of the series, and opens a new series at 1. A
@@ -71,7 +69,7 @@ func (g *Gapless) Next(ctx context.Context, tx Tx, name string) (int64, error) {
 			return 0, failed(fmt.Sprintf("wait for the series %.64q", name), err)
 		}
 	}
-	n, err := g.count.Run(ctx, tx, []byte(name))
+	n, err := g.count.run(ctx, tx, []byte(name))
 	if err != nil {
 		return 0, failed(fmt.Sprintf("number the series %.64q", name), err)
 	}

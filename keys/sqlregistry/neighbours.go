@@ -40,18 +40,10 @@ func (s *store) readNeighbours(ctx context.Context) (map[int]bool, error) {
 	}
 	query := fmt.Sprintf("SELECT node FROM (%s) AS n WHERE namespace = ? AND (token <> '' AND expires_us > %s OR mark_us > %[2]s)",
 		strings.Join(selects, " UNION ALL "), e.NowMicros)
-	rows, err := s.conn.QueryContext(ctx, e.Bind(query), s.namespace)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
+	taken, err := engine.Values[int](ctx, s.conn, e.Bind(query), s.namespace)
 	nodes := map[int]bool{}
-	for rows.Next() {
-		var node int
-		if err := rows.Scan(&node); err != nil {
-			return nil, err
-		}
+	for _, node := range taken {
 		nodes[node] = true
 	}
-	return nodes, rows.Err()
+	return nodes, err
 }

@@ -59,27 +59,24 @@ func (s *store) Nodes(ctx context.Context, first, last int) (lease.Snapshot, err
 func (s *store) readNodes(ctx context.Context, first, last int) (lease.Snapshot, error) {
 	var snapshot lease.Snapshot
 	// The row of node -1 brings the clock even when there is no other.
-	rows, err := s.conn.QueryContext(ctx, s.engine.Bind(`
-		SELECT node, token, holder, mark_us, expires_us, revision, `+s.engine.NowMicros+`
+	query := s.engine.Bind(`
+		SELECT node, token, holder, mark_us, expires_us, revision, ` + s.engine.NowMicros + `
 		FROM keywright_nodes WHERE namespace = ? AND node BETWEEN ? AND ?
-		UNION ALL SELECT -1, '', '', 0, 0, 0, `+s.engine.NowMicros), s.namespace, first, last)
-	if err != nil {
-		return snapshot, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+		UNION ALL SELECT -1, '', '', 0, 0, 0, ` + s.engine.NowMicros)
+	err := engine.EachRow(ctx, s.conn, query, []any{s.namespace, first, last}, func(rows *sql.Rows) error {
 		var n lease.Node
 		var mark, expires, now int64
 		if err := rows.Scan(&n.Number, &n.Token, &n.Holder, &mark, &expires, &n.Revision, &now); err != nil {
-			return snapshot, err
+			return err
 		}
 		snapshot.Now = lease.FromMicros(now)
 		if n.Number >= 0 {
 			n.Mark, n.Held = lease.FromMicros(mark), n.Token != "" && expires > now
 			snapshot.Nodes = append(snapshot.Nodes, n)
 		}
-	}
-	return snapshot, rows.Err()
+		return nil
+	})
+	return snapshot, err
 }
 
 func (s *store) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -14,7 +15,7 @@ func (f *family) swapSteps() []recipe.Step {
 		{Phase: recipe.Swap, Title: "Prove each copy equal to its original",
 			SQL: append(forbidDrift(f.flag), f.comparisons()...), Run: f.prove},
 		{Phase: recipe.Swap, Title: "Wait for the transactions that began before the proof",
-			SQL: []string{transactions}, Run: outlastSnapshots},
+			SQL: []string{server.OpenSnapshots}, Run: server.OutlastSnapshots},
 	}
 	for _, t := range f.tables {
 		if len(t.triggers) > 0 {

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"github.com/keywright/keywright/gormplugin/internal/target"
-	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
 	live "github.com/keywright/keywright/internal/schema"
 )
@@ -22,7 +20,7 @@ func (d *database) retype(table *live.Table, column *live.Column, f form, assign
 		return "convert the rows into a new column of that type, or change the field's type"
 	}
 	// It is of the right kind, but the wrong size.
-	plain := d.advise(engine.Change{Table: d.shortName(table), Column: column, Type: f.columnType(d.engine), DropCounter: assigned})
+	plain := d.advise(change{Table: d.shortName(table), Column: column, Type: f.columnType(d.engine), DropCounter: assigned})
 	if f.Form != keytype.Integer || column.Type.Bytes == 8 {
 		return plain
 	}
@@ -43,12 +41,7 @@ func (d *database) keepOrConvertText(table *live.Table, column *live.Column) str
 
 // dropCounter says how to stop a column from numbering new rows.
 func (d *database) dropCounter(table *live.Table, column *live.Column) string {
-	return d.online(table, column, live.ToSnowflake, d.advise(engine.Change{Table: d.shortName(table), Column: column, DropCounter: true}))
-}
-
-func (d *database) advise(change engine.Change) string {
-	stmt := d.session.Statement
-	return d.engine.Advise(stmt.Context, target.Conn(stmt), change)
+	return d.online(table, column, live.ToSnowflake, d.advise(change{Table: d.shortName(table), Column: column, DropCounter: true}))
 }
 
 // online offers keywright convert, where it applies, ahead of the plain way.

@@ -62,7 +62,7 @@ func takeCommitting(ctx context.Context, e *engine.Engine, db *sql.DB, take take
 		if err != nil {
 			return nil, errors.Join(unfit, err)
 		}
-		if unfit = e.EnsureCommits(ctx, conn); unfit == nil {
+		if unfit = ensureCommits(ctx, e, conn); unfit == nil {
 			return conn, nil
 		}
 		defer conn.Close()

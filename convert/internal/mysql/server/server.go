@@ -1,5 +1,5 @@
 // Package server is what MySQL's recipe needs of a connection, whatever it converts:
-// its settings, its locks and their time limit, and the lag of replicas.
+// its settings, its locks and their time limit, old snapshots, and the lag of replicas.
 package server
 
 import (

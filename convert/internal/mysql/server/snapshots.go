@@ -1,4 +1,4 @@
-package mysql
+package server
 
 import (
 	"context"
@@ -11,15 +11,17 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
+	"github.com/keywright/keywright/internal/engine"
 )
 
-const transactions = "SELECT trx_mysql_thread_id, trx_started, trx_query FROM information_schema.innodb_trx " +
+// OpenSnapshots lists the transactions that may hold a snapshot.
+const OpenSnapshots = "SELECT trx_mysql_thread_id AS id, trx_started AS began, trx_query AS statement FROM information_schema.innodb_trx " +
 	"WHERE trx_isolation_level IN ('REPEATABLE READ', 'SERIALIZABLE') AND trx_mysql_thread_id <> 0"
 
-// outlastSnapshots waits for the transactions that are open now. One whose
+// OutlastSnapshots waits for the transactions that are open now. One whose
 // snapshot is older than the copy would find rows missing after the swap, with no error.
-func outlastSnapshots(ctx context.Context, s *recipe.Session) error {
-	var old [][]string
+func OutlastSnapshots(ctx context.Context, s *recipe.Session) error {
+	var old []engine.Row
 	known := false
 	return s.WaitFor(ctx, func() (string, error) {
 		// The server refreshes this list only if nobody has read it for 0.1 s.
@@ -29,11 +31,11 @@ func outlastSnapshots(ctx context.Context, s *recipe.Session) error {
 		if err != nil {
 			return "", err
 		}
-		open, err := readRows(ctx, s, transactions+" /* "+token+" */")
+		open, err := engine.Rows(ctx, s.Conn, OpenSnapshots+" /* "+token+" */")
 		if err := errors.Join(err, s.Send(ctx, "ROLLBACK")); err != nil {
 			return "", err
 		}
-		own := slices.IndexFunc(open, func(trx []string) bool { return strings.Contains(trx[2], token) })
+		own := slices.IndexFunc(open, func(trx engine.Row) bool { return strings.Contains(trx.Text("statement"), token) })
 		if own < 0 {
 			return "a fresh list of transactions", recipe.Sleep(ctx, rand.N(300*time.Millisecond)) //nolint:gosec // jitter
 		}
@@ -41,12 +43,17 @@ func outlastSnapshots(ctx context.Context, s *recipe.Session) error {
 		if !known {
 			old, known = open, true
 		}
-		old = slices.DeleteFunc(slices.Clone(old), func(trx []string) bool {
-			return !slices.ContainsFunc(open, func(now []string) bool { return slices.Equal(now[:2], trx[:2]) })
+		old = slices.DeleteFunc(slices.Clone(old), func(trx engine.Row) bool {
+			return !slices.ContainsFunc(open, func(now engine.Row) bool { return describe(now) == describe(trx) })
 		})
 		if len(old) == 0 {
 			return "", nil
 		}
-		return fmt.Sprintf("the transaction that connection %s began at %s", old[0][0], old[0][1]), nil
+		return describe(old[0]), nil
 	})
+}
+
+// describe names a transaction. No two get the same words, unless one connection began both within a second.
+func describe(trx engine.Row) string {
+	return fmt.Sprintf("the transaction that connection %s began at %s", trx.Text("id"), trx.Text("began"))
 }
