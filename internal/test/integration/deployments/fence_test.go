@@ -99,7 +99,7 @@ func TestADumpIsLoadedWithoutARestart(t *testing.T) {
 	testdb.Each(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}, func(t *testing.T, e testdb.Engine) {
 		db := migrated(t, e.DSN(t))
 		// A renewal may write a row between two statements of a load.
-		fill := engine.Named(e.Name).InsertIfNew("keywright_nodes SELECT * FROM dump")
+		fill := engine.Named(e.Name).InsertIfNew("keywright_nodes SELECT * FROM dump", "namespace, node")
 		f := newFleet(t, db)
 		f.grow(t, 1)
 		// This is the manual's way to declare a change. Its fence takes a second. MySQL dates a
