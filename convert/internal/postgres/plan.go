@@ -81,7 +81,9 @@ func (x *facts) checkTable(p *recipe.Plan, t *member) {
 		p.NeedGrant("GRANT TEMPORARY ON DATABASE %s TO %s", x.account.Database, role)
 	}
 	for _, publication := range t.Publications {
-		p.Refuse("%s is in the publication %s, whose subscribers would stop at the new column: take it out first", name, publication)
+		// Taking the table out meanwhile is no way round: its subscribers would never get the writes of that time.
+		p.Refuse("%s is in the publication %s, whose subscribers would stop at the new column: "+
+			"leave it in, and use --format sql on each subscriber and then here", name, publication)
 	}
 	for _, rule := range t.UpdateRules {
 		p.Refuse("the rule %s on %s would rewrite the copy's updates: drop it first", rule, name)
