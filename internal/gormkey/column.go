@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"unicode/utf8"
 
 	"gorm.io/gorm/schema"
 
@@ -166,7 +167,7 @@ func (c *Column) read(value reflect.Value) (any, error) {
 	if text, ok := src.(string); ok && keytype.Held(value.Type()).Kind() != reflect.Array {
 		return c.scanText(text)
 	}
-	if b, ok := src.([]byte); ok && c.codec && len(b) != keytype.UUIDLen {
+	if b, ok := src.([]byte); ok && c.entity != nil && (len(b) != keytype.UUIDLen || keytype.IsInteger(c.Key) && utf8.Valid(b)) {
 		return c.scanText(string(b))
 	}
 	if src == nil {
@@ -225,6 +226,9 @@ type Parameter interface {
 // driverValue returns what a driver would be sent. It returns nil for NULL,
 // expressions, subqueries and lists.
 func driverValue(v reflect.Value) driver.Value {
+	if v.CanAddr() && v.Addr().Type().Implements(reflect.TypeFor[driver.Valuer]()) {
+		v = v.Addr() // Value may need the pointer
+	}
 	if _, ok := reflect.TypeAssert[driver.Valuer](v); !ok && keytype.IsByteArray(v.Type()) {
 		b := make([]byte, v.Len())
 		reflect.Copy(reflect.ValueOf(b), v)

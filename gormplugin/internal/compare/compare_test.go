@@ -98,7 +98,7 @@ func TestWhatCannotBeConvertedIsRefused(t *testing.T) {
 func TestLooksLikeKey(t *testing.T) {
 	for text, want := range map[string]bool{
 		key.String(): true, "394787708729294848": true, "ord_394787708729294848": true, "a_b_01fwhe4ydgfk1shh6w1g60eecf": true,
-		"42": false, "user_1": false, "ada.lovelace@example.com": false, "2026-01-01 00:00:00": false, "a_long_name_in_snake_case": false,
+		"42": false, "ord_1": true, "ord_": false, "Ada_1": false, "ada.lovelace@example.com": false, "2026-01-01 00:00:00": false, "a_long_name_in_snake_case": false,
 	} {
 		if looksLikeKey(text) != want {
 			t.Errorf("%s: want %t", text, want)

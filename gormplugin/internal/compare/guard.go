@@ -166,6 +166,9 @@ func (c *conn) send(ctx context.Context, query string, args []any, send func(str
 	}
 	r := review{conn: *c, ctx: ctx, args: args}
 	found := c.statements.find(c.engine, query, len(args))
+	if c.engine == engine.Postgres {
+		r.args = args[max(len(args)-found.Args, 0):] // pgx takes options before them
+	}
 	if err := r.statement(found); err != nil {
 		return err
 	}
@@ -190,8 +193,8 @@ func (c *conn) preview() {
 	}
 	found := c.statements.find(c.engine, c.stmt.SQL.String(), len(args))
 	r := review{conn: *c, dry: true, args: args[max(len(args)-found.Args, 0):]} // a subquery's follow the outer query's
-	if err := r.statement(found); err != nil && r.refused.Arg >= 0 && r.refused.Arg < len(r.args) {
-		r.args[r.refused.Arg] = gormkey.Refusal{Err: err}
+	if err := r.statement(found); err != nil {
+		r.setArg(r.refused, gormkey.Refusal{Err: err})
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin/internal/meeting"
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/keytype"
@@ -43,12 +44,15 @@ func (r *review) ask(t meeting.Table, name string) *column {
 	if known, ok := r.live.answers.Load(q); ok && time.Now().Before(known.(answer).until) {
 		return known.(answer).column
 	}
+	if target.IsMock(r.stmt.DB) {
+		return nil
+	}
 	typeName, settled, err := q.typeName(r.ctx, r.engine, r.unprepared())
 	switch {
 	case err == nil:
 	case engine.Denied(err), strings.Contains(err.Error(), "Error 1054"), strings.Contains(err.Error(), "no such column"):
 		settled = true
-	case engine.TimedOut(err), strings.Contains(err.Error(), "Error 1213"): // which has ended the transaction
+	case engine.Outage(err): // the statement itself might get through, with its text as it is
 		r.err = err
 	}
 	c := columnOfType(t.Name, name, typeName)
@@ -62,7 +66,9 @@ func (r *review) ask(t meeting.Table, name string) *column {
 const sixteenBytes = "BINARY(16)"
 
 func columnOfType(table, name, typeName string) *column {
-	isNumber := func(word string) bool { return strings.Contains(typeName, word) }
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(typeName, word) })
+	}
 	switch {
 	case typeName == "":
 		return nil
@@ -71,7 +77,8 @@ func columnOfType(table, name, typeName string) *column {
 	case strings.HasSuffix(typeName, "BIGINT"), typeName == "INTEGER":
 		return &column{key: keyColumn(table, name, reflect.TypeFor[sqltypes.Snowflake]()), form: keytype.Integer, number: true, guessed: true}
 	}
-	return &column{number: slices.ContainsFunc([]string{"INT", "DEC", "NUM", "FLOAT", "DOUBLE", "REAL", "BIT", "BOOL"}, isNumber)}
+	number := has("INT", "DEC", "NUM", "FLOAT", "DOUBLE", "REAL", "BIT", "BOOL") && !has("ENUM", "POINT")
+	return &column{number: number, bytes: !number && !has("CHAR", "TEXT", "ENUM")}
 }
 
 // typeName returns the column's type in upper case, and whether that answer will last.

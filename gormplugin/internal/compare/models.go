@@ -20,6 +20,7 @@ type column struct {
 	key    *gormkey.Column // nil unless it holds keys
 	form   keytype.Form    // of the keys
 	number bool
+	bytes  bool // of which only the database can tell whether they are keys
 	// guessed says that only its type suggests keys, so that only what looks like a key is taken for one.
 	guessed bool
 	// disputed says that another model of the table stores the column in another form.
@@ -32,8 +33,9 @@ type table map[string]*column
 // knowledge is what the models say. It never changes once it is shared.
 type knowledge struct {
 	bySchema map[*schema.Schema]table
-	byName   map[string]table // by the table's name in lower case, from all its models
-	parsed   int64            // what gormkey.Parsed was when GORM's models were last gone through
+	byName   map[string]table                 // by the table's name in lower case, from all its models
+	typed    map[reflect.Type]*gormkey.Column // a column of each entity's keys
+	parsed   int64                            // what gormkey.Parsed was when GORM's models were last gone through
 }
 
 // models learns the tables of every model that GORM has parsed for one gorm.DB.
@@ -53,12 +55,12 @@ func (m *models) current(stmt *gorm.Statement) *knowledge {
 }
 
 func (m *models) learn(stmt *gorm.Statement) *knowledge {
-	k := &knowledge{bySchema: map[*schema.Schema]table{}, byName: map[string]table{}, parsed: gormkey.Parsed()}
+	k := &knowledge{bySchema: map[*schema.Schema]table{}, byName: map[string]table{}, typed: map[reflect.Type]*gormkey.Column{}, parsed: gormkey.Parsed()}
 	schemas := parsedBy(stmt.DB)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if old := m.known.Load(); old != nil {
-		k.bySchema, k.byName = maps.Clone(old.bySchema), maps.Clone(old.byName)
+		k.bySchema, k.byName, k.typed = maps.Clone(old.bySchema), maps.Clone(old.byName), maps.Clone(old.typed)
 	}
 	for _, s := range append([]*schema.Schema{stmt.Schema}, schemas...) {
 		m.add(k, s)
@@ -92,6 +94,11 @@ func (m *models) add(k *knowledge, s *schema.Schema) {
 	}
 	own := m.tableOf(s)
 	k.bySchema[s] = own
+	for _, c := range own {
+		if c.key != nil && keytype.EntityOf(c.key.FieldType) != nil {
+			k.typed[keytype.EntityOf(c.key.FieldType)] = c.key
+		}
+	}
 	if name := strings.ToLower(s.Table); name != "" {
 		k.byName[name] = merged(k.byName[name], own)
 	}
@@ -123,7 +130,7 @@ func columnOf(field *schema.Field) *column {
 		form = keytype.Stored(held, held).Form
 	}
 	if form == "" || !isKey && form != keytype.Bytes {
-		return &column{number: isNumber(field)}
+		return &column{number: isNumber(field), bytes: field.GORMDataType == schema.Bytes}
 	}
 	if gormkey.Holds(field.IndirectFieldType, held) {
 		return &column{key: gormkey.NewColumn(field, held), form: form, guessed: !isKey}
@@ -175,6 +182,28 @@ func (c *column) storedForm() keytype.Form {
 		return keytype.Integer
 	}
 	return keytype.Text
+}
+
+// isTypedKey reports whether text is that of some entity's key.
+func (k *knowledge) isTypedKey(text string) bool {
+	for _, c := range k.typed {
+		key, changed := c.Coerce(text)
+		if _, refused := key.(gormkey.Refusal); changed && !refused {
+			return true
+		}
+	}
+	return false
+}
+
+// borrows reports whether a column is known for a key only from another table's
+// model: one that has the same name in another schema, or that Table has replaced.
+func (k *knowledge) borrows(t meeting.Table, name string) bool {
+	full := t.Name
+	if t.Schema != "" {
+		full = t.Schema + "." + t.Name
+	}
+	c := k.byName[full][name]
+	return c == nil || c.key == nil
 }
 
 // named returns the table of a name in a statement, or nil if no model has it.

@@ -1,7 +1,9 @@
 package compare
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"slices"
 	"strings"
 
@@ -27,12 +29,14 @@ type review struct {
 	err     error         // from asking the database
 }
 
-// A target is a column that a meeting turned out to have.
-type target struct {
+// A counterpart is a column that a meeting turned out to have.
+type counterpart struct {
 	*column
 	name string
 	way  meeting.Way
 }
+
+func (t counterpart) holdsText() bool { return t.form == keytype.Text }
 
 func (r *review) statement(found *meeting.Statement) error {
 	r.found = found
@@ -52,11 +56,11 @@ func (r *review) statement(found *meeting.Statement) error {
 }
 
 func (r *review) meeting(m *meeting.Meeting) error {
-	targets, firstUse, unbridged := make([]target, 0, 4), len(r.uses), false
+	counterparts, firstUse, unbridged := make([]counterpart, 0, 4), len(r.uses), false
 	for _, c := range m.Columns {
-		known, uses := len(targets), len(r.uses)
-		targets = r.resolve(targets, m, c)
-		unbridged = unbridged || len(targets) > known && len(r.uses) == uses
+		known, uses := len(counterparts), len(r.uses)
+		counterparts = r.resolve(counterparts, m, c)
+		unbridged = unbridged || len(counterparts) > known && len(r.uses) == uses
 	}
 	for i := firstUse; i < len(r.uses); i++ {
 		r.uses[i].Mixed = unbridged
@@ -64,19 +68,26 @@ func (r *review) meeting(m *meeting.Meeting) error {
 	if r.err != nil {
 		return r.err
 	}
-	if first, spread := r.spreadIn(m); spread && slices.ContainsFunc(targets, func(t target) bool { return !t.number && t.way == meeting.Unchanged }) {
+	if first, spread := r.spreadIn(m); spread && slices.ContainsFunc(counterparts, func(t counterpart) bool { return !t.number && t.way == meeting.Unchanged }) {
 		r.refused = first
 		return errSpread
 	}
-	for _, t := range targets {
+	for _, t := range counterparts {
 		if t.key == nil {
+			if err := r.checkPlain(m, t); err != nil {
+				return err
+			}
 			continue
 		}
 		// No one value suits both sides of "? IN (id, name)".
-		mixed := slices.ContainsFunc(targets, func(other target) bool { return other.storedForm() != t.form && other.name != meeting.AnyColumn })
+		mixed := slices.ContainsFunc(counterparts, func(other counterpart) bool { return other.storedForm() != t.form && other.name != meeting.AnyColumn })
 		for _, v := range m.Values {
-			if r.ownRows && m.Kind == meeting.Inserted && r.stmt.Schema != nil && v.Way == meeting.Unchanged {
+			if r.ownRows && m.Kind == meeting.Inserted && r.stmt.Schema != nil && v.Way == meeting.Unchanged &&
+				(t.form == keytype.Text || fromStructs(r.stmt) || !r.isText(v)) {
 				continue // the model's own checks have seen it
+			}
+			if t.name == meeting.AnyColumn && isKey(r.arg(v)) && slices.ContainsFunc(counterparts, counterpart.holdsText) {
+				continue // it may be meant for that column
 			}
 			if err := r.value(m.Kind, t, v, mixed); err != nil {
 				r.refused = v
@@ -87,25 +98,33 @@ func (r *review) meeting(m *meeting.Meeting) error {
 	return nil
 }
 
-// resolve adds to targets what a column's name stands for, if that is known.
-func (r *review) resolve(targets []target, m *meeting.Meeting, c meeting.Column) []target {
+// resolve adds to counterparts what a column's name stands for, if that is known.
+func (r *review) resolve(counterparts []counterpart, m *meeting.Meeting, c meeting.Column) []counterpart {
 	if c.Name == meeting.AnyColumn {
 		for _, t := range c.Tables {
 			r.noteBridged(m, c, t)
 			for _, column := range r.known.named(t) {
-				targets = append(targets, target{column, c.Name, c.Way})
+				counterparts = append(counterparts, counterpart{column, c.Name, c.Way})
 			}
 		}
-		return targets
+		return counterparts
 	}
 	t, column := r.owner(m, c)
-	if bridged := r.noteBridged(m, c, t); column != nil && column.disputed && !bridged {
+	switch bridged := r.noteBridged(m, c, t); {
+	case column == nil, bridged:
+	case column.disputed:
 		column = r.settle(t, c.Name, column)
+	case column.key != nil && r.known.borrows(t, c.Name) && r.hasOtherThanKeys(m, column):
+		if stored := r.ask(t, c.Name); stored != nil && !stored.bytes && !r.storesAlike(stored, column) {
+			column = stored
+		}
+	case column.bytes && r.hasKeyLike(m):
+		column = cmp.Or(r.ask(t, c.Name), column)
 	}
 	if column == nil {
-		return targets
+		return counterparts
 	}
-	return append(targets, target{column, c.Name, c.Way})
+	return append(counterparts, counterpart{column, c.Name, c.Way})
 }
 
 // settle lets the database decide between models that store a column in different forms.
@@ -114,10 +133,16 @@ func (r *review) settle(t meeting.Table, name string, strictest *column) *column
 		return nil
 	}
 	stored := r.ask(t, name)
-	if stored == nil || stored.storedForm() == strictest.storedForm() || stored.form == keytype.Bytes && r.hasNativeUUID() {
+	if stored == nil || r.storesAlike(stored, strictest) {
 		return strictest
 	}
 	return stored
+}
+
+// storesAlike reports whether the database's column suits a model's. PostgreSQL's uuid takes text too.
+func (r *review) storesAlike(stored, modelled *column) bool {
+	form := modelled.storedForm()
+	return stored.storedForm() == form || stored.form == keytype.Bytes && form == keytype.Text && r.hasNativeUUID()
 }
 
 // owner returns the table that a column belongs to. The column is nil if nothing is known of it.
@@ -208,8 +233,39 @@ func (r *review) checkPlaced() error {
 
 // arg returns a placeholder's argument. It is nil for a literal.
 func (r *review) arg(v meeting.Value) any {
-	if v.Arg < 0 || v.Arg >= len(r.args) {
+	i := r.indexOf(v)
+	if i < 0 {
 		return nil
 	}
-	return r.args[v.Arg]
+	if named, ok := r.args[i].(sql.NamedArg); ok {
+		return named.Value
+	}
+	return r.args[i]
+}
+
+// setArg replaces a placeholder's argument.
+func (r *review) setArg(v meeting.Value, arg any) {
+	i := r.indexOf(v)
+	if i < 0 {
+		return
+	}
+	if named, ok := r.args[i].(sql.NamedArg); ok {
+		arg = sql.Named(named.Name, arg)
+	}
+	r.args[i] = arg
+}
+
+// indexOf returns the index of a placeholder's argument, or -1. SQLite's drivers match :name to sql.Named.
+func (r *review) indexOf(v meeting.Value) int {
+	if v.Arg >= 0 && len(v.Text) > 1 && v.Text[1] > '9' {
+		for i, arg := range r.args {
+			if named, ok := arg.(sql.NamedArg); ok && named.Name == v.Text[1:] {
+				return i
+			}
+		}
+	}
+	if v.Arg >= len(r.args) {
+		return -1
+	}
+	return v.Arg
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unsafe"
 
 	"gorm.io/gorm"
 
@@ -18,7 +20,7 @@ import (
 )
 
 // value gives one value the form of a key column, or says why it cannot.
-func (r *review) value(kind meeting.Kind, t target, v meeting.Value, mixed bool) error {
+func (r *review) value(kind meeting.Kind, t counterpart, v meeting.Value, mixed bool) error {
 	arg := r.arg(v)
 	direct := t.way == meeting.Unchanged && v.Way == meeting.Unchanged && kind != meeting.Matched
 	if direct && reflect.TypeOf(arg) == t.key.FieldType || v.Arg >= 0 && arg == nil {
@@ -26,7 +28,7 @@ func (r *review) value(kind meeting.Kind, t target, v meeting.Value, mixed bool)
 	}
 	text, isText := r.textOf(v)
 	switch {
-	case t.guessed && !looksLikeKey(text), t.guessed && r.hasNativeUUID():
+	case t.guessed && (!looksLikeKey(text) || r.hasNativeUUID() || t.form != keytype.Integer && len(text) < keytype.UUIDLen):
 		return nil
 	case !direct && !isText:
 		return nil
@@ -57,7 +59,7 @@ func (r *review) value(kind meeting.Kind, t target, v meeting.Value, mixed bool)
 	case mixed:
 		return fmt.Errorf("%s: %w: one value meets this key and a column of another type; pass it once for each", t.key, keytype.ErrInvalid)
 	case v.Arg >= 0:
-		r.args[v.Arg] = r.bindable(key)
+		r.setArg(v, r.bindable(key))
 	default:
 		if literal := r.literal(key); literal != v.Text {
 			r.edits = append(r.edits, meeting.Edit{Start: v.Start, End: v.End(), Text: literal})
@@ -67,7 +69,7 @@ func (r *review) value(kind meeting.Kind, t target, v meeting.Value, mixed bool)
 }
 
 // coerce is [gormkey.Column.Coerce] for an argument that GORM has bound.
-func (r *review) coerce(t target, arg any) (any, bool) {
+func (r *review) coerce(t counterpart, arg any) (any, bool) {
 	if _, refused := arg.(gormkey.Refusal); refused {
 		return arg, false
 	}
@@ -100,11 +102,12 @@ func (r *review) ownPlainKey(name string) *column {
 
 // checkIndirect judges text that cannot be converted, because it is a pattern, or
 // because a function or an operator changes it or the column on the way.
-func (r *review) checkIndirect(kind meeting.Kind, t target, v meeting.Value, text string) error {
+func (r *review) checkIndirect(kind meeting.Kind, t counterpart, v meeting.Value, text string) error {
 	if isKey(r.arg(v)) && t.form == keytype.Text {
 		return nil
 	}
-	stillText := t.way == meeting.Unchanged && (kind == meeting.Matched || v.Way == meeting.Reworded && v.Arg >= 0)
+	_, isBytes := r.arg(v).([]byte) // which may be a part of a binary key
+	stillText := !isBytes && t.way == meeting.Unchanged && (kind == meeting.Matched || v.Way == meeting.Reworded && v.Arg >= 0)
 	switch {
 	case stillText && t.form != keytype.Text:
 	case t.key.HasCodec() && v.Arg >= 0 && t.name != meeting.AnyColumn: // which would let a client guess raw keys
@@ -120,7 +123,7 @@ func (r *review) checkIndirect(kind meeting.Kind, t target, v meeting.Value, tex
 func separatesKeys(r rune) bool { return strings.ContainsRune(`,{}[]" `, r) }
 
 // misreads reports whether text is a key's, and the database may not take it for that key.
-func (r *review) misreads(t target, v meeting.Value, text string) bool {
+func (r *review) misreads(t counterpart, v meeting.Value, text string) bool {
 	key, changed := t.key.Coerce(text)
 	if _, refused := key.(gormkey.Refusal); refused || !changed {
 		return false
@@ -131,7 +134,30 @@ func (r *review) misreads(t target, v meeting.Value, text string) bool {
 	return !strings.EqualFold(strings.Trim(r.literal(key), "'"), text)
 }
 
-// textOf returns a value's text, if it is a string or is sent as one.
+// checkPlain refuses a key's prefixed text for a field of plain numbers, such as a foreign key that is still an int64.
+func (r *review) checkPlain(m *meeting.Meeting, t counterpart) error {
+	if !t.number || t.way != meeting.Unchanged || r.ownRows && m.Kind == meeting.Inserted && fromStructs(r.stmt) {
+		return nil
+	}
+	for _, v := range m.Values {
+		text, _ := r.textOf(v)
+		if v.Way != meeting.Unchanged || !strings.Contains(text, "_") {
+			continue
+		}
+		if len(text) >= fewestDigits && looksLikeKey(text) || r.known.isTypedKey(text) {
+			r.refused = v
+			return fmt.Errorf("%w: a typed key's text meets the numbers of the column %s; give its field that key's type", keytype.ErrInvalid, t.name)
+		}
+	}
+	return nil
+}
+
+func (r *review) isText(v meeting.Value) bool {
+	_, isText := r.textOf(v)
+	return isText
+}
+
+// textOf returns a value's text, if it is sent as a string, or as bytes that are too many or too few for a UUID.
 func (r *review) textOf(v meeting.Value) (string, bool) {
 	if v.Arg < 0 {
 		text := v.Name()
@@ -140,13 +166,16 @@ func (r *review) textOf(v meeting.Value) (string, bool) {
 	switch arg := r.arg(v).(type) {
 	case string:
 		return arg, true
-	case nil, int, int64, uint, uint64, bool, []byte, gormkey.Parameter:
+	case nil, int, int64, uint, uint64, bool, time.Time, gormkey.Parameter:
 		return "", false
 	default:
 		if kind := reflect.TypeOf(arg).Kind(); reflect.Int <= kind && kind <= reflect.Float64 {
 			return "", false
 		}
 		sent, _ := driver.DefaultParameterConverter.ConvertValue(arg)
+		if b, ok := sent.([]byte); ok && len(b) != keytype.UUIDLen && len(b) > 0 {
+			return unsafe.String(&b[0], len(b)), true //nolint:gosec // a blob may be large, and nothing keeps the text
+		}
 		text, ok := sent.(string)
 		return text, ok
 	}
@@ -163,10 +192,21 @@ func (r *review) hasKeyLike(m *meeting.Meeting) bool {
 	})
 }
 
-// looksLikeKey reports whether text is a UUID, or ends as a Snowflake, a TypeID or a token does.
+// hasOtherThanKeys reports whether a meeting has a value that a key column would convert or refuse.
+func (r *review) hasOtherThanKeys(m *meeting.Meeting, c *column) bool {
+	return slices.ContainsFunc(m.Values, func(v meeting.Value) bool {
+		arg := r.arg(v)
+		return v.Arg < 0 || arg != nil && reflect.TypeOf(arg) != c.key.FieldType && !isKey(arg)
+	})
+}
+
+// fewestDigits is the length of the shortest Snowflake that is known for one without a prefix.
+const fewestDigits = 16
+
+// looksLikeKey reports whether text is a UUID or a Snowflake, or has a prefix and ends as a number, a TypeID or a token does.
 func looksLikeKey(text string) bool {
-	const fewestDigits, longest = 16, keytype.MaxPrefixLen + 40
-	if len(text) < fewestDigits || len(text) > longest {
+	const longest = keytype.MaxPrefixLen + 60
+	if len(text) > longest {
 		return false
 	}
 	prefix, rest, prefixed := "", text, false
@@ -176,10 +216,10 @@ func looksLikeKey(text string) bool {
 	only := func(s, allowed string) bool { return strings.Trim(s, allowed) == "" }
 	const digits, letters = "0123456789", "abcdefghijklmnopqrstuvwxyz"
 	switch {
-	case !only(prefix, letters+"_"):
+	case len(rest) < fewestDigits && !prefixed, rest == "", !only(prefix, letters+digits+"_"):
 		return false
 	case only(rest, digits) && len(rest) <= 19:
-		return len(rest) >= fewestDigits
+		return true // also a counter's, from before the table had Snowflakes
 	case prefixed:
 		return len(rest) >= keytype.TypeIDLen && only(rest, digits+letters)
 	case len(text) < 2*keytype.UUIDLen:

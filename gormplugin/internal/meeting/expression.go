@@ -63,7 +63,7 @@ func (r *reader) items(l list, s *scope) (all flow) {
 // addItem adds an expression to a flow. It is quick for the placeholders of a long list.
 func (r *reader) addItem(f *flow, item list, s *scope) {
 	if len(item) == 1 && item[0].Kind == sqltext.Placeholder && f.row == nil {
-		f.values = append(f.values, Value{Token: item[0].Token, Arg: item[0].arg})
+		f.values = append(f.values, r.read(item[0]))
 		return
 	}
 	f.add(r.expression(item, s))
@@ -123,9 +123,12 @@ func (r *reader) comparison(l list, s *scope) flow {
 	default:
 		r.meet(Compared, a, b, whole)
 	}
-	for chained { // as in id = ? IS TRUE
+	for chained { // as in id = ? IS TRUE. The engines differ in which pair of a = b > c they compare.
 		right, further, chained = further.cut(operators...)
-		r.term(right, s)
+		a, b = b, r.term(right, s)
+		if len(b.columns)+len(b.values) > 0 {
+			r.meet(Searched, a.by(Computed), b, nil)
+		}
 	}
 	return flow{}
 }
@@ -136,10 +139,13 @@ func (r *reader) term(l list, s *scope) (f flow) {
 	for l = l.skip("+"); len(l) > 0; {
 		n, length := l[0], 1
 		switch {
-		case n.is("COLLATE", "OVER", "FILTER", "NULLS"):
-			length = 2
 		case n.is("::", "AS"):
-			way, length = Computed, 2
+			way = Computed
+			fallthrough
+		case n.is("COLLATE", "OVER", "FILTER", "NULLS") && operands > 0:
+			if length = 2; l.at(1).IsGroup() { // a window or a filter, which can have conditions
+				r.group(l[1], s)
+			}
 		case n.is("BINARY", "ASC", "DESC"), n.Kind == sqltext.Word && n.Text[0] == '_' && l.at(1).Kind == sqltext.String: // _utf8'text'
 		case n.is("||"):
 			way = max(way, Reworded)
@@ -165,9 +171,9 @@ func (r *reader) term(l list, s *scope) (f flow) {
 // operand reads what starts the list, and returns its length too.
 func (r *reader) operand(l list, s *scope) (flow, int) {
 	switch n, length := l[0], l.dotted(); {
-	case n.Kind == sqltext.Placeholder:
-		return flow{values: []Value{{Token: n.Token, Arg: n.arg}}}, 1
-	case n.Kind == sqltext.Number, n.Kind == sqltext.String && length == 1:
+	case n.Kind == sqltext.Placeholder, n.Kind == sqltext.String && length == 1:
+		return flow{values: []Value{r.read(n)}}, 1
+	case n.Kind == sqltext.Number:
 		return flow{values: []Value{{Token: n.Token, Arg: -1}}}, 1
 	case n.IsGroup():
 		return r.group(n, s), 1
@@ -212,8 +218,12 @@ func (r *reader) arguments(group node, s *scope) (row []flow) {
 	if group.isQuery() {
 		return []flow{r.group(group, s)}
 	}
-	for item := range group.inner.split(",") {
+	arguments, clauses, _ := group.inner.cut("WHERE", "BY") // of a filter, a window or an ordered aggregate
+	for item := range arguments.trim("PARTITION", "ORDER").split(",") {
 		row = append(row, r.expression(item, s))
+	}
+	for clause := range clauses.split("BY", "ROWS", "RANGE", "GROUPS", "SEPARATOR") {
+		r.items(clause.trim("ORDER"), s)
 	}
 	return row
 }

@@ -4,10 +4,14 @@
 // It follows a value and a column through whatever passes them on unchanged, such
 // as lists, rows, COALESCE, CASE, aliases, subqueries and common table expressions.
 // It knows no schema, so a column comes with every table that it may belong to.
-// It takes any text, and finds nothing in what it does not understand.
+// It takes any text. A value in a part that it does not understand may meet any column.
 package meeting
 
-import "github.com/keywright/keywright/internal/engine/sqltext"
+import (
+	"slices"
+
+	"github.com/keywright/keywright/internal/engine/sqltext"
+)
 
 // A Statement is what [Find] learnt from some SQL. It never changes, so goroutines can share it.
 type Statement struct {
@@ -90,6 +94,11 @@ func Find(dialect sqltext.Dialect, sql string) *Statement {
 		count++
 	}
 	r.Several = count > 1
+	unread := slices.DeleteFunc(r.unread, func(v Value) bool { return v.Kind == 0 })
+	if len(unread) > 0 && len(r.Tables) > 0 {
+		anywhere := flow{columns: []Column{{Name: AnyColumn, Tables: r.Tables}}, values: unread}
+		r.meet(Searched, anywhere.by(Computed), flow{}, nil)
+	}
 	return r.Statement
 }
 
@@ -98,4 +107,12 @@ type reader struct {
 	*Statement
 	sql     string
 	dialect sqltext.Dialect
+	// unread has every placeholder and string. Each is set to zero when an expression reads it.
+	unread []Value
+}
+
+// read returns the value of a placeholder or a string.
+func (r *reader) read(n node) Value {
+	r.unread[n.value] = Value{}
+	return Value{Token: n.Token, Arg: n.arg}
 }

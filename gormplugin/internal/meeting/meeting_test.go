@@ -78,7 +78,10 @@ var statements = []struct {
 	{pg, `WITH gone AS (DELETE FROM o WHERE id = $1 RETURNING a) SELECT * FROM gone, (VALUES ($2)) v (k) WHERE a = v.k OFFSET $3`, "o.id o.a -"},
 	{lite, "SELECT id AS k FROM [o] WHERE k IS ?2 AND a IN (SELECT value FROM json_each(?1)) AND b = :x AND c = :x", "o.a~+o.value~ o.id+o.k o.b+o.c"},
 	{lite, "WITH v AS (VALUES (?)) SELECT id FROM o WHERE id IN v EXCEPT SELECT ?", "o.id o.id"},
-	{lite, "UPDATE OR IGNORE o SET (a, b) = (?, ?) WHERE offset = ? AND id LIKE ? ESCAPE ?", "o.a o.b o.offset o.id -"},
+	{lite, "UPDATE OR IGNORE o SET (a, b) = (?, ?) WHERE offset = ? AND id LIKE ? ESCAPE ?", "o.a o.b o.offset o.id o.*~"},
+	{lite, "SELECT count(*) FILTER (WHERE member.id = ?) OVER (PARTITION BY a = ?) FROM o member WHERE partition NOT IN (?)", "o.id o.a o.partition"},
+	{my, "SELECT * FROM o JOIN (SELECT ? AS id, ? AS a) v USING (id) WHERE ? MEMBER OF (b) LOCK IN SHARE MODE", "o.id - o.b~"},
+	{my, "SELECT * FROM o FOR SYSTEM_TIME AS OF ? WHERE id = ?", "o.*~ o.id"}, // which it does not understand
 }
 
 func TestFind(t *testing.T) {

@@ -88,8 +88,10 @@ func startsClause(l list, i int) bool {
 		return next.is("BY") && !l[i-1].is("FOR") // USE INDEX FOR ORDER BY
 	case n.is("FOR", "LOCK"):
 		return next.is("UPDATE", "SHARE", "NO", "KEY", "IN")
-	case n.is("OFFSET", "FETCH", "WINDOW"): // which some engines allow as names
-		return next.Kind != sqltext.Sign && !next.is(reserved...) && l[i-1].Kind != sqltext.Sign
+	case n.is("WINDOW"): // which some engines allow as a name, as they do the next two
+		return l.at(i + 2).is("AS")
+	case n.is("OFFSET", "FETCH"):
+		return next.Kind != sqltext.Sign && !next.is(reserved...) && l[i-1].Kind != sqltext.Sign && !l[i-1].is("AS")
 	}
 	return l[i].is("WHERE", "HAVING", "LIMIT", "SET", "RETURNING", "INTO")
 }
@@ -98,6 +100,8 @@ func startsClause(l list, i int) bool {
 func (r *reader) block(l list, outer *scope) (result relation) {
 	if l.at(0).isQuery() {
 		r.query(*l[0].inner, outer, &result)
+		sorted := &scope{outer: outer, from: []relation{result}}
+		r.clauses(clausesOf(l[1:]), sorted, sorted)
 		return result
 	}
 	s, changed := &scope{outer: outer}, &scope{}
@@ -145,6 +149,7 @@ func (r *reader) clauses(clauses []clause, s, changed *scope) (result relation) 
 // selected reads the list of a SELECT.
 func (r *reader) selected(l list, s *scope) (result relation) {
 	if l = l.skip(beforeList...); l.at(0).is("ON") { // DISTINCT ON (…)
+		r.term(l[1:min(2, len(l))], s)
 		l = l.from(2)
 	}
 	for item := range l.split(",") {
@@ -192,14 +197,17 @@ func (r *reader) values(l list, s *scope) (result relation) {
 
 // tables adds the relations of a FROM clause to the scope, and returns the conditions of its joins.
 func (r *reader) tables(l list, s *scope) (conditions []list) {
+	var shared list
+	_, _, natural := l.cut("NATURAL")
 	for i := 0; i+1 < len(l); i++ {
 		if l[i].is("USING") && l[i+1].isParentheses() && !l[i+1].isQuery() { // a join's columns, and not a DELETE's tables
+			shared = append(shared, *l[i+1].inner...)
 			l = slices.Concat(l[:i], l[i+2:])
 		}
 	}
 	for part := range l.split(",", "JOIN", "STRAIGHT_JOIN", "USING") {
 		part, on, _ := part.trim("NATURAL", "LEFT", "RIGHT", "FULL", "INNER", "OUTER", "CROSS").cut("ON")
-		conditions = append(conditions, on)
+		conditions = slices.AppendSeq(conditions, on.split("ON"))
 		visible := s.outer
 		if part.at(0).is("LATERAL") {
 			visible = s
@@ -230,7 +238,20 @@ func (r *reader) tables(l list, s *scope) (conditions []list) {
 		}
 		s.from = append(s.from, from)
 	}
+	r.joinByName(s.from, shared, natural)
 	return conditions
+}
+
+// joinByName has the values that a subquery lists meet the columns of the same name, as USING and NATURAL JOIN do.
+func (r *reader) joinByName(joined []relation, shared list, natural bool) {
+	for _, from := range joined {
+		for i, name := range from.names {
+			isShared := natural || slices.ContainsFunc(shared, func(n node) bool { return n.lowerName() == name })
+			if isShared && len(from.fields[i].values) > 0 {
+				r.meet(Searched, (&scope{from: joined}).column("", name), flow{}, nil)
+			}
+		}
+	}
 }
 
 // table reads the name that starts a list, and returns the rest.

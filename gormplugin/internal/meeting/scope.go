@@ -80,6 +80,10 @@ func (r *relation) unite(other relation) {
 // rename gives the fields the names in a list, as in AS v (a, b).
 func (r *relation) rename(names node) {
 	r.names = slices.Clone(r.names)
+	if len(r.tables) > 0 { // a * hides the positions
+		r.others = r.others.flat()
+		r.others.add(flow{columns: []Column{{Name: AnyColumn, Tables: r.tables, Way: Computed}}})
+	}
 	for i, name := range slices.Collect(names.inner.split(",")) {
 		if i < len(r.names) {
 			r.names[i] = name[0].lowerName()

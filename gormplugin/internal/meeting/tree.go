@@ -12,7 +12,8 @@ import (
 // A node is a token, or a group: (…), […] or CASE … END.
 type node struct {
 	sqltext.Token
-	arg   int   // of a placeholder
+	arg   int   // of a placeholder, and -1 for a string
+	value int   // the index of either among the reader's unread values
 	inner *list // of a group
 }
 
@@ -29,10 +30,14 @@ func (r *reader) tree() list {
 	named := map[string]int{}
 	for t := range r.dialect.Code(r.sql) {
 		n := node{Token: t}
+		nodes.settleLast(t)
 		switch last := len(open) - 1; {
-		case t.Kind == sqltext.Placeholder:
-			n.arg = r.argOf(t.Text, named)
-		case t.Kind == sqltext.Word && nodes.at(len(nodes)-1).Is("."):
+		case t.Kind == sqltext.Placeholder, t.Kind == sqltext.String:
+			if n.arg, n.value = -1, len(r.unread); t.Kind == sqltext.Placeholder {
+				n.arg = r.argOf(t.Text, named)
+			}
+			r.unread = append(r.unread, Value{Token: t, Arg: n.arg})
+		case t.Kind == sqltext.Word && (t.Is("MEMBER") || nodes.at(len(nodes)-1).Is(".")):
 			n.Kind = sqltext.QuotedName // so t.end is no keyword
 		case t.Is("(", "[", "CASE") && last < deepest:
 			open = append(open, len(nodes))
@@ -44,6 +49,22 @@ func (r *reader) tree() list {
 		nodes = append(nodes, n)
 	}
 	return nodes
+}
+
+// settleLast decides by the next token whether the last word is a name. Each
+// engine allows some keywords as names, as in filter.id or partition = 1.
+func (l list) settleLast(next sqltext.Token) {
+	last := len(l) - 1
+	if next.Kind == sqltext.Word && l.at(last).is("NOT") {
+		last--
+	}
+	switch n := l.at(last); {
+	case n.Is("MEMBER") && next.Is("OF"):
+		l[last].Kind = sqltext.Word
+	case n.Kind != sqltext.Word:
+	case next.Is(".") && next.Start == n.End(), next.Is(comparisons...) && !n.is("NULL", "TRUE", "FALSE", "LOCK", "CASE"):
+		l[last].Kind = sqltext.QuotedName
+	}
 }
 
 func closes(t sqltext.Token, opener node) bool {
@@ -81,8 +102,8 @@ func (n node) isQuery() bool {
 	if !n.isParentheses() {
 		return false
 	}
-	first := n.inner.at(0)
-	return first.is("SELECT", "WITH", "VALUES") || first.isQuery() && (len(*n.inner) == 1 || n.inner.at(1).is(setOperators...))
+	first, second := n.inner.at(0), n.inner.at(1)
+	return first.is("SELECT", "WITH", "VALUES") || first.isQuery() && (len(*n.inner) == 1 || second.is(setOperators...) || second.is("ORDER", "LIMIT"))
 }
 
 // isName reports whether the node can name a table, a column or an alias.
