@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/keywright/keywright/gormplugin/internal/target"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/catalog"
 )
 
@@ -35,15 +36,8 @@ func query(stmt *gorm.Statement, e clause.Expression, scan func(*sql.Rows) error
 	began, found := time.Now(), int64(0)
 	defer func() { stmt.Logger.Trace(q.Context, began, func() (string, int64) { return explain(q), found }, err) }()
 
-	rows, err := guardOf(stmt).Query(stmt, q.SQL.String(), q.Vars...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for ; rows.Next(); found++ {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return engine.EachRow(q.Context, guardOf(stmt).Conn(stmt), q.SQL.String(), q.Vars, func(rows *sql.Rows) error {
+		found++
+		return scan(rows)
+	})
 }

@@ -110,20 +110,14 @@ func (b *Bridge) Send(ctx context.Context, conn engine.Querier, s Statement, sen
 
 var wrongCollation = regexp.MustCompile(`^Error 1253\b`)
 
-func (b *Bridge) collation(ctx context.Context, conn engine.Querier, at site, afresh bool) (collation string, err error) {
+func (b *Bridge) collation(ctx context.Context, conn engine.Querier, at site, afresh bool) (string, error) {
 	if known, ok := b.collations.Load(at); ok && !afresh {
 		return known.(string), nil
 	}
-	rows, err := conn.QueryContext(ctx, fmt.Sprintf("SELECT COLLATION(MAX(%s)) FROM %s", engine.MySQL.Quote(at.column), at.unread()))
-	if err != nil {
-		return "", err
+	found, err := engine.Values[string](ctx, conn, fmt.Sprintf("SELECT COLLATION(MAX(%s)) FROM %s", engine.MySQL.Quote(at.column), at.unread()))
+	if len(found) == 0 {
+		return "", cmp.Or(err, sql.ErrNoRows)
 	}
-	defer rows.Close()
-	if !rows.Next() {
-		return "", cmp.Or(rows.Err(), sql.ErrNoRows)
-	}
-	if err = rows.Scan(&collation); err == nil {
-		b.collations.Store(at, collation)
-	}
-	return collation, err
+	b.collations.Store(at, found[0])
+	return found[0], nil
 }

@@ -84,10 +84,9 @@ func (g *Guard) run(db *gorm.DB, send func(*gorm.DB), creates bool) {
 	send(db)
 }
 
-// Query sends one of the plugin's own queries on a statement's connection.
-func (g *Guard) Query(stmt *gorm.Statement, query string, args ...any) (*sql.Rows, error) {
-	c := conn{ConnPool: stmt.ConnPool, Guard: g, stmt: stmt, ownQuery: true}
-	return c.QueryContext(stmt.Context, query, args...)
+// Conn returns a statement's connection, for the plugin's own queries.
+func (g *Guard) Conn(stmt *gorm.Statement) engine.Querier {
+	return &conn{ConnPool: stmt.ConnPool, Guard: g, stmt: stmt, ownQuery: true}
 }
 
 // A conn stands in for a statement's connection, and reviews what is sent on it.

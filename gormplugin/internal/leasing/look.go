@@ -35,16 +35,13 @@ func lookForRival(ctx context.Context, e *engine.Engine, q engine.Querier, in st
 	query := fmt.Sprintf("SELECT token, holder FROM %s AS n JOIN %s AS s ON s.namespace = n.namespace "+
 		"WHERE n.namespace = ? AND layout = ? AND node = ? AND token <> '' AND expires_us > %s",
 		e.QuoteName(nodes), e.QuoteName(namespaces), e.NowMicros)
-	var token, rival string
-	rows, err := q.QueryContext(ctx, e.Bind(query), h.Namespace, h.Layout, h.Node)
-	if err != nil {
+	type lease struct{ token, holder string }
+	leases, err := engine.Collect(ctx, q, e.Bind(query), []any{h.Namespace, h.Layout, h.Node}, func(l *lease) []any { return []any{&l.token, &l.holder} })
+	switch {
+	case err != nil, len(leases) > 0 && leases[0].token == h.Token:
 		return finding{}, err
+	case len(leases) == 0:
+		return finding{Separate: true}, nil
 	}
-	defer rows.Close()
-	if rows.Next() {
-		if err := rows.Scan(&token, &rival); err != nil || token == h.Token {
-			return finding{}, err
-		}
-	}
-	return finding{Separate: true, Rival: rival}, rows.Err()
+	return finding{Separate: true, Rival: leases[0].holder}, nil
 }
