@@ -18,7 +18,7 @@ type nameIndex struct {
 	// endings has it under the end of that, as sales_orders under "order", and
 	// under its own name, as revision.rev_id under "rev".
 	endings map[string][]TableColumn
-	// namesakes has, under a schema and a column's name, the key of each foreign key on such a column.
+	// namesakes has the key of each foreign key, under [namesakeOf] its column.
 	namesakes map[Name][]TableColumn
 	words     map[*Table][]string
 }
@@ -35,7 +35,7 @@ func indexNames(g *Graph) nameIndex {
 		x.words[t] = name
 		for _, c := range t.Columns {
 			for _, r := range g.from[TableColumn{t, c}] {
-				at := Name{t.Name.Schema, c.Name}
+				at := namesakeOf(TableColumn{t, c})
 				x.namesakes[at] = append(x.namesakes[at], r.To)
 			}
 		}
@@ -46,7 +46,7 @@ func indexNames(g *Graph) nameIndex {
 		file(x.exact, name, key)
 		last := len(name) - 1
 		thing := append(name[:last:last], inflection.Singular(name[last]))
-		if last > 0 && thing[last] == "entity" { // customer_entity
+		if last > 0 && thing[last] == "entity" && g.tables[Name{t.Name.Schema, strings.Join(thing[:last], "_")}] == nil { // customer_entity
 			thing = thing[:last]
 		}
 		file(x.exact, thing, key)
@@ -71,6 +71,9 @@ func identifier(t *Table) (TableColumn, bool) {
 	return TableColumn{}, false
 }
 
+// convention is how many foreign keys on a product_id it takes to say what a parent_product_id refers to.
+const convention = 5
+
 var (
 	roles  = strings.Fields("by author owner creator editor actor assignee sender recipient reviewer approver moderator")
 	people = strings.Fields("user authuser person member account")
@@ -78,11 +81,21 @@ var (
 
 // guesses returns the references that the column's name suggests, best first.
 func (x nameIndex) guesses(c TableColumn) []Reference {
-	thing, suffix := splitID(c.Name)
+	found := x.guessesFor(c, c.Name)
+	if plain := numbering.ReplaceAllString(c.Name, "$1"); found == nil && plain != c.Name {
+		return x.guessesFor(c, plain)
+	}
+	return found
+}
+
+// numbering matches the digits that tell user1_id from user2_id, and user_id1 from user_id2.
+var numbering = regexp.MustCompile(`(?i)\d+(_?id)?$`)
+
+func (x nameIndex) guessesFor(c TableColumn, columnName string) (found []Reference) {
+	thing, suffix := splitID(columnName)
 	if len(thing) == 0 {
 		return nil
 	}
-	var found []Reference
 	guess := func(key TableColumn, evidence Evidence, strong bool) {
 		// account_uuid means some other column of a table whose key is a number.
 		if key.Column == nil || strings.HasSuffix(suffix, "uid") && key.Type.IsNumber() {
@@ -111,12 +124,12 @@ func (x nameIndex) guesses(c TableColumn) []Reference {
 				guess(key, ByName, whole && c.Type.Bytes >= min(key.Type.Bytes, 4))
 			}
 		}
-		if key := x.usualKey(c); i == 0 && alike(key) {
+		if key, n := x.usualKey(c.Table, thing[i:], suffix); alike(key) && (whole || suffix != "" && n >= convention) {
 			guess(key, ByNamesakes, true)
 		}
 		if ending, shared := x.nearest(c.Table, x.endings[name]); suffix != "" && alike(ending) {
 			stem, _ := splitID(ending.Name)
-			guess(ending, ByName, whole && (shared > 0 || slices.Equal(stem, thing[i:])))
+			guess(ending, ByName, whole && (shared > 0 && ending.Table != c.Table || slices.Equal(stem, thing[i:])))
 		}
 		if own, _ := identifier(c.Table); whole && name == "parent" && alike(own) {
 			guess(own, ByName, true)
@@ -132,6 +145,10 @@ func (x nameIndex) guesses(c TableColumn) []Reference {
 	}
 	if len(found) > 0 && found[0].To == c { // page.page_id is the key itself
 		return nil
+	}
+	// In child_themes, child_theme_id is named as its table is, and both are named after themes.
+	if i := slices.IndexFunc(found, func(r Reference) bool { return r.To.Table != c.Table }); i > 0 && found[i].Certainty == Likely && x.mentions(c.Table, found[i].To) {
+		found = found[i:]
 	}
 	slices.SortStableFunc(found, func(a, b Reference) int { return cmp.Compare(a.Certainty, b.Certainty) }) // likely first
 	return found
@@ -192,18 +209,34 @@ func (x nameIndex) nearest(t *Table, keys []TableColumn) (best TableColumn, shar
 }
 
 // usualKey returns the key that over two in three of the foreign keys on columns
-// of this name refer to. One alone counts only if the name also points to its table.
-func (x nameIndex) usualKey(c TableColumn) TableColumn {
-	keys, votes := x.namesakes[Name{c.Table.Name.Schema, c.Name}], map[TableColumn]int{}
-	thing, _ := splitID(c.Name)
-	ending, _ := x.nearest(c.Table, x.endings[thing[len(thing)-1]])
+// of this name refer to, and how many there are. One alone counts only if the name also points to its table.
+func (x nameIndex) usualKey(t *Table, thing []string, suffix string) (TableColumn, int) {
+	keys := x.namesakes[Name{t.Name.Schema, strings.Join(thing, "") + suffix}]
+	if ending, _ := x.nearest(t, x.endings[thing[len(thing)-1]]); len(keys) == 1 && keys[0] != ending {
+		return TableColumn{}, 0
+	}
+	return majority(keys), len(keys)
+}
+
+// majority returns the key that is over two in three of the keys, or the zero key.
+func majority(keys []TableColumn) TableColumn {
+	votes := map[TableColumn]int{}
 	for _, key := range keys {
-		votes[key]++
-		if 3*votes[key] > 2*len(keys) && (len(keys) > 1 || key == ending) {
+		if votes[key]++; 3*votes[key] > 2*len(keys) {
 			return key
 		}
 	}
 	return TableColumn{}
+}
+
+// namesakeOf returns what the column has in common with its namesakes: its schema, and its
+// words without the prefix of its table's columns. So pl_from and il_from are namesakes.
+func namesakeOf(c TableColumn) Name {
+	thing, suffix := splitID(c.Name)
+	if len(thing) > 1 && prefixesColumns(c.Table, thing[0]) {
+		thing = thing[1:]
+	}
+	return Name{c.Table.Name.Schema, strings.Join(thing, "") + suffix}
 }
 
 // prefixesColumns reports whether most of the table's columns start with the word, as those of revision do with rev.

@@ -3,6 +3,7 @@ package schema
 import "testing"
 
 func TestWhatANameRefersTo(t *testing.T) {
+	const product = ": product_id int goods.id"
 	for _, c := range []struct {
 		name   string
 		tables []string
@@ -23,6 +24,16 @@ func TestWhatANameRefersTo(t *testing.T) {
 		{"entities", []string{"customer_entity: entity_id*+ int", "quote: entity_id*+ int, customer_id int"}, "quote.customer_id>customer_entity"},
 		{"namesakes", []string{"staff: id* int", "a: clerk int staff.id", "b: clerk int staff.id", "c: clerk int"}, "c.clerk>staff"},
 		{"namesakes that disagree", []string{"x: id* int", "y: id* int", "a: item int x.id", "b: item int y.id", "c: item int"}, ""},
+		{"namesakes of its ending", []string{"goods: id* int", "a" + product, "b" + product, "c" + product, "d" + product, "e" + product, "t: parent_product_id int"},
+			"t.parent_product_id>goods"},
+		{"too few of those", []string{"goods: id* int", "a" + product, "b" + product, "t: parent_product_id int"}, ""},
+		{"numbered columns", []string{"users: id* int", "t: featured_user1_id int, user_id2 int, user_2_id int, user1 text, id2 int"},
+			"t.featured_user1_id>users t.user_id2>users t.user_2_id>users"},
+		{"a number in a table's name", []string{"ipv4s: id* int", "ipv6s: id* int", "t: ipv4_id int, ipv6_id int"}, "t.ipv4_id>ipv4s t.ipv6_id>ipv6s"},
+		{"a table that is named after its column", []string{"themes: id* int", "my_child_themes: id* int, my_child_theme_id int", "notes: id* int, note_id int"},
+			"my_child_themes.my_child_theme_id>themes notes.note_id>notes"},
+		{"the end of its own table's name", []string{"change_tag: id* int, tag_id int"}, "change_tag.tag_id>change_tag?"},
+		{"a table beside its entities", []string{"rating: id* int", "rating_entity: id* int", "rating_votes: rating_id int"}, "rating_votes.rating_id>rating"},
 		{"roles", []string{"users: id* int", "t: author_id int, deleted_by_id int, order_by text, author text"}, "t.author_id>users t.deleted_by_id>users"},
 		{"a role with a table", []string{"users: id* int", "authors: id* int", "t: author_id int"}, "t.author_id>authors"},
 		{"another service's key", []string{"customers: id* int", "t: stripe_customer_id text"}, "t.stripe_customer_id>customers?"},

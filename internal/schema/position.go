@@ -10,7 +10,7 @@ import (
 // leastPosition is the least number that is evidence. Smaller ones are in every key.
 const leastPosition = 1000
 
-// leastPlainPosition is the least that makes a column likely if it is neither indexed nor named
+// leastPlainPosition is the least that makes a column likely if it is neither looked up nor named
 // like an ID. Below it, such a column more often just numbers the rows of a table of the key's size.
 const leastPlainPosition = 100_000_000
 
@@ -21,7 +21,7 @@ type placedKey struct {
 }
 
 // measures are words in the names of numbers that are no keys.
-var measures = strings.Fields("count len length size bytes amount price total sum score position order at time timestamp date created updated")
+var measures = strings.Fields("count len length size bytes amount price total sum score position order at time timestamp date created updated hash crc checksum random")
 
 // placeKeys lists the keys that can be told by their position. It leaves out one that
 // only repeats another, as artist_meta.id does, since it would rival that one for every column.
@@ -34,6 +34,15 @@ func (s *Search) placeKeys() {
 	}
 	s.placed = slices.DeleteFunc(slices.Clone(s.placed), func(key placedKey) bool {
 		return key.Counter == nil && len(s.byValues(key.TableColumn)) > 0
+	})
+}
+
+// lookedUp reports whether the column leads an index or is in a unique one, as references are.
+// The later columns of other indexes are more often there to sort or filter by.
+func (c TableColumn) lookedUp() bool {
+	return slices.ContainsFunc(c.Table.Indexes, func(index *Index) bool {
+		i := slices.IndexFunc(index.Parts, func(part IndexPart) bool { return part.Column == c.Name })
+		return i == 0 || i > 0 && index.Unique
 	})
 }
 
@@ -76,7 +85,7 @@ func (s *Search) byPosition(c TableColumn) (matches []match) {
 		if !mentioned {
 			chance *= float64(len(similar))
 		}
-		if s.isKey[c] || !c.NamedLikeID() && !c.Indexed() {
+		if s.isKey[c] || !c.NamedLikeID() && !c.lookedUp() {
 			chance *= 10
 			if !s.isKey[c] && values[0] < leastPlainPosition {
 				chance = max(chance, possibleChance)

@@ -73,7 +73,7 @@ type Evidence string
 const (
 	ByForeignKey Evidence = "foreign-key"
 	ByName       Evidence = "name"        // as account_id points to accounts
-	ByNamesakes  Evidence = "namesakes"   // other columns of its name have a foreign key to the key
+	ByNamesakes  Evidence = "namesakes"   // other columns of its name refer to the key
 	ByRole       Evidence = "role"        // as author_id and deleted_by point to users
 	ByTypeColumn Evidence = "type-column" // as subject_type names the table of subject_id
 	ByValues     Evidence = "values"
@@ -84,7 +84,7 @@ func Explain(evidence []Evidence) string {
 	var signs []string
 	for _, e := range evidence {
 		signs = append(signs, map[Evidence]string{
-			ByForeignKey: "a foreign key", ByName: "its name", ByNamesakes: "the foreign keys of other columns of its name",
+			ByForeignKey: "a foreign key", ByName: "its name", ByNamesakes: "what other columns of its name refer to",
 			ByRole: "the role in its name", ByTypeColumn: "the type column beside it", ByValues: "its values",
 		}[e])
 	}

@@ -170,8 +170,18 @@ func (s *Search) Answered(q Question, found [][]byte) {
 func (s *Search) Graph() *Graph {
 	s.placeKeys()
 	g := declared(s.db)
-	for _, c := range s.holders {
-		for _, r := range s.decide(c) {
+	decided := make([][]Reference, len(s.holders))
+	votes := map[Name][]TableColumn{}
+	for i, c := range s.holders {
+		decided[i] = s.decide(c)
+		for _, r := range decided[i] {
+			if r.Certainty == Likely && r.Has(ByValues) {
+				votes[namesakeOf(c)] = append(votes[namesakeOf(c)], r.To)
+			}
+		}
+	}
+	for i, c := range s.holders {
+		for _, r := range s.followNamesakes(c, decided[i], votes) {
 			g.add(r)
 		}
 	}

@@ -11,7 +11,7 @@ var sketchTypes = map[string]Type{
 }
 
 // sketch builds a database from lines such as "b: id*+ int, a_id^ int a.id". A star marks
-// the primary key, a plus a counter, a caret an index, and a third word a foreign key.
+// the primary key, a plus a counter, a caret an index, a tilde the next column of that index, and a third word a foreign key.
 func sketch(lines ...string) *Database {
 	db := &Database{SearchPath: []string{"s"}, Schemas: []string{"s"}}
 	for _, line := range lines {
@@ -22,13 +22,17 @@ func sketch(lines ...string) *Database {
 		}
 		for declared := range strings.SplitSeq(columns, ", ") {
 			words := strings.Fields(declared)
-			c := &Column{Name: strings.TrimRight(words[0], "*+^"), Type: sketchTypes[words[1]]}
+			c := &Column{Name: strings.TrimRight(words[0], "*+^~"), Type: sketchTypes[words[1]]}
 			t.Columns = append(t.Columns, c)
 			if strings.Contains(words[0], "*") {
 				primary.Parts = append(primary.Parts, IndexPart{Column: c.Name})
 			}
 			if strings.Contains(words[0], "^") {
 				t.Indexes = append(t.Indexes, &Index{Method: "btree", Parts: []IndexPart{{Column: c.Name}}})
+			}
+			if strings.Contains(words[0], "~") {
+				index := t.Indexes[len(t.Indexes)-1]
+				index.Parts = append(index.Parts, IndexPart{Column: c.Name})
 			}
 			if strings.Contains(words[0], "+") {
 				c.Counter = &Counter{}

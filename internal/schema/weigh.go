@@ -12,8 +12,10 @@ func (s *Search) sample(c TableColumn) *sample { return cmp.Or(s.samples[c], noS
 
 // decide returns the references from a column that has no foreign key.
 func (s *Search) decide(c TableColumn) []Reference {
-	if typed := s.byTypeColumn(c); typed != nil {
+	if typed, complete := s.byTypeColumn(c); complete {
 		return typed
+	} else if typed != nil {
+		return append(typed, s.byValues(c)...)
 	}
 	// Of the names' guesses, the first that the values bear out wins, or else the first that they allow.
 	var named []Reference
@@ -45,6 +47,27 @@ func (s *Search) decide(c TableColumn) []Reference {
 	return named
 }
 
+// followNamesakes lets a column whose own signs are weak refer to the key that values
+// have shown for most other columns of its name. The votes are those keys, by name.
+func (s *Search) followNamesakes(c TableColumn, own []Reference, votes map[Name][]TableColumn) []Reference {
+	if c.Type.Kind != Integer || s.isKey[c] || slices.ContainsFunc(own, func(r Reference) bool { return r.Certainty == Likely }) {
+		return own
+	}
+	keys := votes[namesakeOf(c)]
+	key := majority(keys)
+	if len(keys) < 2 || key.Column == nil || key.Type.Kind != Integer {
+		return own
+	}
+	r, allowed := s.weigh(Reference{c, key, Likely, []Evidence{ByNamesakes}})
+	if !allowed {
+		return own
+	}
+	if len(s.sample(c).positive()) > 0 && !r.Has(ByValues) {
+		r.Certainty = Possible
+	}
+	return append([]Reference{r}, slices.DeleteFunc(own, func(other Reference) bool { return other.To == key })...)
+}
+
 func (r Reference) borneOut() Reference {
 	r.Certainty, r.Evidence = Likely, append(slices.Clip(r.Evidence), ByValues)
 	return r
@@ -72,7 +95,9 @@ func (s *Search) weigh(r Reference) (Reference, bool) {
 		if beyond || r.From.Type.Kind != Float && !r.From.Type.IsNumber() && 10*len(values.numbers) < 9*values.count() {
 			return r, false
 		}
-		if exist && len(positive) >= 5 && positive[0] >= leastPosition && positive[0] >= key.greatest()/2 {
+		// A name such as deleted_user could also be a count's, but then not of millions.
+		if exist && len(positive) >= 5 && positive[0] >= leastPosition &&
+			(positive[0] >= key.greatest()/2 || !r.From.NamedLikeID() && r.Has(ByName) && positive[0] >= leastPosition*leastPosition) {
 			r = r.borneOut()
 		}
 	case !key.mostlyUUIDs():
@@ -88,12 +113,14 @@ func (s *Search) weigh(r Reference) (Reference, bool) {
 
 // byTypeColumn returns a reference to each table that the column's type column
 // names, as "User", "users", "Admin::User" and `App\Models\User` all name users.
-func (s *Search) byTypeColumn(c TableColumn) (found []Reference) {
+// Complete says that it found a table for each of those names.
+func (s *Search) byTypeColumn(c TableColumn) (found []Reference, complete bool) {
 	label := typeColumn(c)
 	if label == nil {
-		return nil
+		return nil, false
 	}
-	for _, name := range s.sample(TableColumn{c.Table, label}).words {
+	names := s.sample(TableColumn{c.Table, label}).words
+	for _, name := range names {
 		thing := words(strings.NewReplacer("::", "_", `\`, "_", ".", "_", "/", "_").Replace(name))
 		for i := range thing {
 			tail := strings.Join(thing[i:], "")
@@ -101,7 +128,9 @@ func (s *Search) byTypeColumn(c TableColumn) (found []Reference) {
 			if keys := s.names.named(c.Table, tail); keys != nil {
 				key = keys[0]
 			} else if i == 0 {
-				key, _ = s.names.nearest(c.Table, s.names.endings[tail])
+				ending, _ := s.names.nearest(c.Table, s.names.endings[tail])
+				usual, _ := s.names.usualKey(c.Table, thing, "id")
+				key = cmp.Or(usual, ending)
 			}
 			if key.Column == nil {
 				continue
@@ -114,7 +143,7 @@ func (s *Search) byTypeColumn(c TableColumn) (found []Reference) {
 			break
 		}
 	}
-	return found
+	return found, found != nil && len(found) == len(names)
 }
 
 // byValues returns the references that the values show, whatever the column's name.
