@@ -58,13 +58,14 @@ func (r *Registry) open(ctx context.Context, layout keys.Layout) error {
 // Acquire leases a node that no other plugin of this process uses. It holds on to
 // the others meanwhile, or the registry would offer them again.
 func (r *Registry) Acquire(ctx context.Context, c keys.Claim) (keys.Lease, error) {
+	began := time.Now()
 	if r.inner == nil {
 		if err := r.open(ctx, c.Layout); err != nil {
 			return keys.Lease{}, err
 		}
 	}
 	for passed := 0; ; passed++ {
-		l, err := r.inner.Acquire(ctx, c)
+		l, err := r.inner.Acquire(ctx, delayed(c, time.Since(began)))
 		switch {
 		case err != nil && passed > 0:
 			return l, fmt.Errorf("other plugins of this process lease from other databases, and use all %d nodes that this one offered, so their keys would be equal; "+
@@ -78,6 +79,13 @@ func (r *Registry) Acquire(ctx context.Context, c keys.Claim) (keys.Lease, error
 		}
 		defer r.inner.Release(ctx, l, time.Time{}) //nolint:errcheck // it expires anyway
 	}
+}
+
+// delayed returns a claim as it would be made later. The registry would take
+// an old reading of the clock for a clock that is behind.
+func delayed(c keys.Claim, by time.Duration) keys.Claim {
+	c.Now, c.Until = c.Now.Add(by), c.Until.Add(by)
+	return c
 }
 
 // Lease returns the lease that was last acquired. It is empty before the first.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keywright/keywright/gormplugin"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sequence"
@@ -135,4 +136,24 @@ func TestMissingTablesAreErrNotMigrated(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The plugin creates its tables after it has read its clock for the first lease.
+func TestASlowStartIsNoClockSkew(t *testing.T) {
+	t.Parallel()
+	db := testdb.GORM(t, testdb.Postgres.DSN(t))
+	pool, err := db.DB()
+	must(t, err)
+	pool.SetMaxOpenConns(1)
+	taken, err := pool.Conn(t.Context())
+	must(t, err)
+	time.AfterFunc(1500*time.Millisecond, func() { _ = taken.Close() })
+
+	plugin := gormplugin.New(gormplugin.Config{Lease: true})
+	must(t, db.Use(plugin))
+	defer plugin.Close()
+	must(t, plugin.Snowflake().Health())
+	if skew := plugin.Snowflake().Stats().Skew; skew.Abs() > time.Second {
+		t.Errorf("the skew is %v, on the server's own clock", skew)
+	}
 }
