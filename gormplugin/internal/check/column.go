@@ -56,8 +56,12 @@ func (c *checker) column(model *schema.Schema, field *gormkey.Column, assigned b
 	case c.isBridged(key):
 		return nil
 	case !f.fits(d.engine, column.Type):
-		c.misfit(key, assigned)
-		return nil
+		if kept, err := key.keepsTextInBytes(); err != nil {
+			return err
+		} else if !kept {
+			c.misfit(key, assigned)
+			return nil
+		}
 	case column.Counter != nil && assigned:
 		c.report("%s is auto-increment, and a counter is not safe beside Snowflakes; %s",
 			d.name(table, column), d.dropCounter(table, column))

@@ -33,6 +33,7 @@ const (
 type Gate struct {
 	mu     sync.RWMutex
 	tables map[place]standing
+	joined sync.Map // from each model that a statement has joined to its *Gate, which is nil if it has no key
 }
 
 // A place is a table, as statements name it, in one database.
@@ -63,7 +64,27 @@ func placeOf(stmt *gorm.Statement, use Use) (place, bool) {
 
 // Admit returns what would make the statement read or write the wrong rows.
 // Where it could not tell, sure is false, and [Gate.Worked] wants to hear of a success.
-func (g *Gate) Admit(p *Plugin, stmt *gorm.Statement, use Use) (sure bool, _ error) {
+func (g *Gate) Admit(p *Plugin, stmt *gorm.Statement, use Use) (sure bool, err error) {
+	if sure, err = g.admit(p, stmt, use); err != nil || use != Read {
+		return sure, err
+	}
+	for _, other := range joinedBy(stmt) {
+		known, ok := g.joined.Load(other.Schema)
+		if !ok {
+			known, _ = g.joined.LoadOrStore(other.Schema, p.Model(other.Schema).Gate)
+		}
+		if gate := known.(*Gate); gate != nil {
+			sureOfOther, err := gate.admit(p, other, Read)
+			if sure = sure && sureOfOther; err != nil {
+				return sure, err
+			}
+		}
+	}
+	return sure, nil
+}
+
+// admit is Admit for the statement's own model.
+func (g *Gate) admit(p *Plugin, stmt *gorm.Statement, use Use) (sure bool, _ error) {
 	at, ok := placeOf(stmt, use)
 	g.mu.RLock()
 	known := g.tables[at]
@@ -88,6 +109,11 @@ func (g *Gate) Admit(p *Plugin, stmt *gorm.Statement, use Use) (sure bool, _ err
 
 // Worked records that a statement on the model succeeded.
 func (g *Gate) Worked(stmt *gorm.Statement) {
+	for _, other := range joinedBy(stmt) {
+		if gate, ok := g.joined.Load(other.Schema); ok && gate.(*Gate) != nil {
+			gate.(*Gate).Worked(other)
+		}
+	}
 	at, ok := placeOf(stmt, Change)
 	g.mu.RLock()
 	known := g.tables[at]

@@ -43,6 +43,29 @@ func (c *checker) contents(key storedKey, takesSnowflakes bool) error {
 	return err
 }
 
+// keepsTextInBytes reports whether a field of UUIDs' text has a binary column
+// that holds such text, as the one does that GORM makes for google/uuid's
+// NullUUID. Where it has no key yet, a type: tag shows that this is meant.
+func (k storedKey) keepsTextInBytes() (bool, error) {
+	t := k.column.Type
+	if !k.form.UUID || k.form.Form != keytype.Text || t.Kind != live.Binary || k.form.misses(k.db.engine, t) {
+		return false, nil
+	}
+	_, tagged := k.field.TagSettings["TYPE"]
+	may, err := k.db.mayRead(k.db.shortName(k.table))
+	if !may {
+		return tagged, err
+	}
+	values, err := readColumn[[]byte](k.db, k.selectKeys("WHERE %[1]s IS NOT NULL LIMIT 1"))
+	switch {
+	case engine.Denied(err), err == nil && len(values) == 0:
+		return tagged, nil
+	case err != nil:
+		return false, err
+	}
+	return len(values[0]) == uuidTextLen, nil
+}
+
 // isIndexed reports whether the column's least and greatest values can be read without a scan.
 func (k storedKey) isIndexed() bool {
 	return slices.ContainsFunc(k.table.Indexes, func(index *live.Index) bool {

@@ -76,6 +76,37 @@ func TestEveryStatementIsRefusedOnUUIDsThatAreStoredAsText(t *testing.T) {
 	})
 }
 
+func TestAJoinIsAUseOfTheJoinedModel(t *testing.T) {
+	type Owner struct {
+		ID       sqltypes.Snowflake
+		PublicID sqltypes.UUID
+	}
+	type Pet struct {
+		ID, OwnerID sqltypes.Snowflake
+		Owner       Owner
+	}
+	type Visit struct {
+		ID, PetID sqltypes.Snowflake
+		Pet       Pet
+	}
+	eachApp(t, testdb.All(), func(a *app) {
+		a.exec("CREATE TABLE pets (id BIGINT PRIMARY KEY, owner_id BIGINT)", "CREATE TABLE visits (id BIGINT PRIMARY KEY, pet_id BIGINT)",
+			"CREATE TABLE owners (id BIGINT PRIMARY KEY, public_id "+pick(a, "CHAR(36)", "bytea", "TEXT")+")",
+			"INSERT INTO owners VALUES (1, '"+oldID.String()+"')", "INSERT INTO pets VALUES (2, 1)", "INSERT INTO visits VALUES (3, 2)")
+		db, _ := a.deploy(gormplugin.Config{})
+		ofOwner := func(tx *gorm.DB) error {
+			return tx.Joins("Owner").Where(clause.Eq{Column: clause.Column{Table: "Owner", Name: "public_id"}, Value: oldID}).Take(&Pet{}).Error
+		}
+		for _, err := range []error{ofOwner(db), db.Transaction(ofOwner), db.Joins("Pet.Owner").Take(&Visit{}).Error} {
+			a.refuses(err, gormplugin.ErrSchema, "owners.public_id", "sqltypes.UUIDText")
+		}
+		a.must(db.Joins("Pet").Take(&Visit{}).Error)
+
+		a.exec("DROP TABLE owners")
+		a.must(errors.Join(db.AutoMigrate(&Owner{}), db.Create(&Owner{1, oldID}).Error, ofOwner(db)))
+	})
+}
+
 func TestOneRowOfTextAmongBytesIsFoundOnSQLite(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, testdb.SQLite)

@@ -226,6 +226,48 @@ func TestFromGooglesUUID(t *testing.T) {
 	})
 }
 
+func TestFromGooglesNullUUID(t *testing.T) {
+	type before struct {
+		ID     int64
+		Editor uuid.NullUUID
+	}
+	type untagged struct {
+		ID     int64
+		Editor *sqltypes.UUIDText
+	}
+	eachApp(t, testdb.All(), func(a *app) {
+		type Note before
+		a.must(a.old.AutoMigrate(&Note{}))
+		columns, err := a.old.Migrator().ColumnTypes(&Note{})
+		a.must(err)
+		name, _ := columns[1].ColumnType()
+		a.equal(name, pick(a, "longblob", "bytea", "blob"))
+		db, plugin := a.deploy(gormplugin.Config{})
+		{
+			type Note struct {
+				ID     int64
+				Editor *sqltypes.UUIDText `gorm:"type:bytes"`
+			}
+			a.migrates(db, &Note{})
+			a.must(plugin.Check(db, &Note{}))
+		}
+		{
+			type Note untagged
+			a.refuses(plugin.Check(db, &Note{}), gormplugin.ErrSchema, "notes.editor") // nothing says that text is meant
+			a.must(a.old.Table("notes").Create([]before{{}, {Editor: uuid.NullUUID{UUID: uuid.UUID(oldID), Valid: true}}}).Error)
+			a.must(plugin.Check(db, &Note{}))
+
+			id := sqltypes.UUIDText(oldID)
+			var found []Note
+			a.must(errors.Join(db.Create(&Note{Editor: &id}).Error, db.Where("editor = ?", id).Order("id").Find(&found).Error))
+			a.equal(found, []Note{{2, &id}, {3, &id}})
+
+			a.must(a.old.Exec("UPDATE notes SET editor = ?", oldID[:]).Error)
+			a.refuses(plugin.Check(db, &Note{}), gormplugin.ErrSchema, "declare the field as sqltypes.UUID")
+		}
+	})
+}
+
 type snowflakeNote = note[sqltypes.Snowflake]
 
 // oldNotes stores keys as a replica with bwmarrin's library does.
