@@ -1,5 +1,5 @@
-// Generate runs the generators of ent and gqlgen. One program holds both, so
-// that only one is linked.
+// Generate runs the generators of gorm.io/gen, ent and gqlgen. One program holds
+// them all, so that only one is linked.
 package main
 
 import (
@@ -11,9 +11,15 @@ import (
 	"entgo.io/ent/entc/gen"
 	"github.com/99designs/gqlgen/api"
 	"github.com/99designs/gqlgen/codegen/config"
+	gormgen "gorm.io/gen"
+
+	"github.com/keywright/keywright/internal/test/integration/recipes/gormgen/orders"
 )
 
 func main() {
+	queries := gormgen.NewGenerator(gormgen.Config{OutPath: "gormgen/query"})
+	queries.ApplyBasic(orders.Order{})
+	queries.Execute() // it panics on an error
 	if err := errors.Join(entc.Generate("./ent/schema", &gen.Config{}), gqlgen("graph")); err != nil {
 		log.Fatal(err)
 	}

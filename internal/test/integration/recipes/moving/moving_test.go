@@ -2,6 +2,7 @@
 package moving_test
 
 import (
+	"database/sql/driver"
 	"errors"
 	"strconv"
 	"testing"
@@ -13,11 +14,16 @@ import (
 	"github.com/DATA-DOG/go-sqlmock"
 	"github.com/go-playground/validator/v10"
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/redis/go-redis/v9"
 	"gorm.io/driver/mysql"
 	"gorm.io/driver/postgres"
+	"gorm.io/gen"
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin"
+	"github.com/keywright/keywright/internal/test/integration/recipes/gormgen/ids"
+	"github.com/keywright/keywright/internal/test/integration/recipes/gormgen/orders"
+	"github.com/keywright/keywright/internal/test/integration/recipes/gormgen/query"
 	"github.com/keywright/keywright/internal/test/integration/recipes/model"
 	"github.com/keywright/keywright/internal/test/testdb"
 	"github.com/keywright/keywright/keys/keystest"
@@ -140,6 +146,41 @@ func TestValidator(t *testing.T) {
 			t.Errorf("%T with %s gives %v", c.value, c.tag, err)
 		}
 	}
+}
+
+func TestRedisFillsKeysFromAHash(t *testing.T) {
+	type hash struct {
+		Order ids.Order     `redis:"order"`
+		User  sqltypes.UUID `redis:"user"`
+	}
+	got, want := hash{}, hash{1 << 58, sqltypes.UUID{1}}
+	reply := map[string]string{"order": want.Order.String(), "user": want.User.String()}
+	if must(t, redis.NewMapStringStringResult(reply, nil).Scan(&got)); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestGenTakesKeysFromAnotherPackage(t *testing.T) {
+	engines := []testdb.Engine{testdb.MySQL.With("mysql", "parseTime=true"), testdb.Postgres, testdb.SQLite}
+	testdb.Each(t, engines, func(t *testing.T, e testdb.Engine) {
+		db := testdb.GORM(t, e.DSN(t))
+		must(t, db.Use(gormplugin.New(gormplugin.Config{Snowflake: keystest.Snowflake(1)})))
+		must(t, db.AutoMigrate(&orders.Order{}))
+		o, rows := query.Use(db).Order, []*orders.Order{{}, {}, {}}
+		must(t, o.WithContext(t.Context()).Create(rows...))
+		for i, condition := range []gen.Condition{
+			o.ID.Eq(sqltypes.MustParse[ids.Order]("ord_" + rows[2].ID.Untyped().String())),
+			o.ID.Gt(rows[1].ID),
+			o.ID.NotIn(rows[0].ID, rows[1].ID),
+			o.PublicID.Eq(rows[2].PublicID),
+			o.PublicID.In([]driver.Valuer{rows[2].PublicID, sqltypes.UUID{1}}...),
+		} {
+			found, err := o.WithContext(t.Context()).Where(condition).Find()
+			if must(t, err); len(found) != 1 || found[0].ID != rows[2].ID {
+				t.Errorf("condition %d finds %v, want only %v", i, found, rows[2].ID)
+			}
+		}
+	})
 }
 
 func TestAtlasLeavesOutTheTablesThatItExcludes(t *testing.T) {
