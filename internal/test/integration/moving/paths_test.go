@@ -124,6 +124,41 @@ func TestFromGORMsModel(t *testing.T) {
 	})
 }
 
+type User struct {
+	sqltypes.Model[sqltypes.Snowflake] // was gorm.Model
+	Posts                              []Post
+}
+
+type Post struct {
+	gorm.Model                    // this one can move later
+	UserID     sqltypes.Snowflake // was uint
+}
+
+func TestAModelMovesBeforeThoseThatReferToIt(t *testing.T) {
+	eachApp(t, testdb.All(), func(a *app) {
+		{
+			type Post struct {
+				gorm.Model
+				UserID uint
+			}
+			type User struct {
+				gorm.Model
+				Posts []Post
+			}
+			a.must(errors.Join(a.old.AutoMigrate(&User{}, &Post{}), a.old.Create(&User{Posts: []Post{{}}}).Error))
+		}
+		db, plugin := a.deploy(leased)
+		a.migrates(db, &User{}, &Post{})
+		a.takeCounterAway("users")
+		a.must(errors.Join(plugin.Check(db, &User{}, &Post{}), db.Create(&User{Posts: []Post{{}}}).Error))
+
+		var users []User
+		a.must(db.Preload("Posts").Order("id").Find(&users).Error)
+		a.equal([]bool{users[0].ID == 1, users[1].ID > 1<<50}, []bool{true, true})
+		a.equal([]uint{users[0].Posts[0].ID, users[1].Posts[0].ID}, []uint{1, 2})
+	})
+}
+
 func TestFromGORMsModelWithNumbersInJSON(t *testing.T) {
 	eachApp(t, testdb.All(), func(a *app) {
 		type numbered struct {
