@@ -112,6 +112,14 @@ func (x nameIndex) guessesFor(c TableColumn, columnName string) (found []Referen
 		return key.Column != nil && c.Type.Kind == key.Type.Kind && (c.Type.Kind == Integer || c.Type.Kind == UUID || c.Type.Length == key.Type.Length && c.Type.Length > 0)
 	}
 
+	// In price_rule_products, rule_id is of price_rule, whatever it is elsewhere. So is a bare rule.
+	for _, key := range x.owners(c.Table) {
+		table := x.words[key.Table]
+		bare := table[len(table)-1] == columnName && inflection.Singular(columnName) == columnName && c.Type.Bytes >= min(key.Type.Bytes, 4)
+		if alike(key) && (bare || suffix != "" && strings.EqualFold(key.Name, columnName)) {
+			guess(key, ByName, true)
+		}
+	}
 	for i := range thing { // billing_account_id may mean billing_accounts, or else accounts
 		name, whole := strings.Join(thing[i:], ""), i == 0 || i == 1 && prefixesColumns(c.Table, thing[0])
 		for _, key := range x.named(c.Table, name) {
@@ -156,15 +164,26 @@ func (x nameIndex) guessesFor(c TableColumn, columnName string) (found []Referen
 
 // named returns the keys of the tables that stand for the thing, as seen from t. In wp_comments,
 // a post is of wp_posts before posts. But in topic_links, a user is not of topic_users, since topic is a table.
+// Nor is it of topic_muted_users, as seen from topic_muted_tags.
 func (x nameIndex) named(t *Table, thing string) (keys []TableColumn) {
 	if key, shared := x.nearest(t, x.endings[thing]); shared > 0 && key.Table != t {
 		prefix := strings.Join(x.words[t][:shared], "")
-		if x.exact[prefix] == nil && slices.Contains(x.exact[prefix+thing], key) {
+		if x.exact[prefix] == nil && x.exact[x.words[t][0]] == nil && slices.Contains(x.exact[prefix+thing], key) {
 			keys = append(keys, key)
 		}
 	}
 	if key, _ := x.nearest(t, x.exact[thing]); key.Column != nil {
 		keys = append(keys, key)
+	}
+	return keys
+}
+
+// owners returns the keys of the tables whose things start the name of t, longest first.
+func (x nameIndex) owners(t *Table) (keys []TableColumn) {
+	for n := len(x.words[t]) - 1; n > 0; n-- {
+		if key, _ := x.nearest(t, x.exact[strings.Join(x.words[t][:n], "")]); key.Column != nil && key.Table != t {
+			keys = append(keys, key)
+		}
 	}
 	return keys
 }

@@ -69,6 +69,8 @@ func (s *Search) byPosition(c TableColumn) (matches []match) {
 	if name := words(c.Name); len(name) == 0 || slices.Contains(measures, name[len(name)-1]) {
 		return nil
 	}
+	// A count has a few great values among many small ones, and its greatest is near some key's by chance.
+	likeCount := len(values) >= 20 && values[9] < values[0]/2
 	var similar []placedKey
 	for _, key := range s.placed {
 		if key.position/3 < values[0] && values[0]/3 < key.position && key.TableColumn != c && s.near(c, key.TableColumn) {
@@ -85,7 +87,7 @@ func (s *Search) byPosition(c TableColumn) (matches []match) {
 		if !mentioned {
 			chance *= float64(len(similar))
 		}
-		if s.isKey[c] || !c.NamedLikeID() && !c.lookedUp() {
+		if s.isKey[c] || !c.NamedLikeID() && (likeCount || !c.lookedUp()) {
 			chance *= 10
 			if !s.isKey[c] && values[0] < leastPlainPosition {
 				chance = max(chance, possibleChance)

@@ -84,7 +84,7 @@ func Explain(evidence []Evidence) string {
 	var signs []string
 	for _, e := range evidence {
 		signs = append(signs, map[Evidence]string{
-			ByForeignKey: "a foreign key", ByName: "its name", ByNamesakes: "what other columns of its name refer to",
+			ByForeignKey: "a foreign key", ByName: "its name", ByNamesakes: "the other columns of its name",
 			ByRole: "the role in its name", ByTypeColumn: "the type column beside it", ByValues: "its values",
 		}[e])
 	}

@@ -82,6 +82,11 @@ func (s *sample) count() int { return len(s.numbers) + len(s.uuids) + len(s.word
 
 func (s *sample) mostlyUUIDs() bool { return 2*len(s.uuids) > s.count() }
 
+func (s *sample) allLongerThan(length int64) bool {
+	fits := func(value string) bool { return int64(len(value)) <= length }
+	return s.count() > 0 && len(s.numbers) == 0 && !slices.ContainsFunc(s.uuids, fits) && !slices.ContainsFunc(s.words, fits)
+}
+
 func (s *sample) greatest() int64 {
 	if len(s.numbers) == 0 {
 		return 0

@@ -6,6 +6,7 @@ var sketchTypes = map[string]Type{
 	"int":    {Kind: Integer, Bytes: 4},
 	"bigint": {Kind: Integer, Bytes: 8},
 	"text":   {Kind: Text},
+	"char1":  {Kind: Text, Length: 1},
 	"char36": {Kind: Text, Length: 36},
 	"bytes":  {Kind: Binary, Length: 16},
 }

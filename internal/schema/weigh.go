@@ -55,14 +55,14 @@ func (s *Search) followNamesakes(c TableColumn, own []Reference, votes map[Name]
 	}
 	keys := votes[namesakeOf(c)]
 	key := majority(keys)
-	if len(keys) < 2 || key.Column == nil || key.Type.Kind != Integer {
+	if key.Column == nil || key.Type.Kind != Integer {
 		return own
 	}
 	r, allowed := s.weigh(Reference{c, key, Likely, []Evidence{ByNamesakes}})
 	if !allowed {
 		return own
 	}
-	if len(s.sample(c).positive()) > 0 && !r.Has(ByValues) {
+	if (len(keys) < 2 || len(s.sample(c).positive()) > 0) && !r.Has(ByValues) {
 		r.Certainty = Possible
 	}
 	return append([]Reference{r}, slices.DeleteFunc(own, func(other Reference) bool { return other.To == key })...)
@@ -81,7 +81,10 @@ func (s *Search) weigh(r Reference) (Reference, bool) {
 	// A text client_id is more often another service's key than a number of ours in the wrong type.
 	alike := r.From.Type.Kind == r.To.Type.Kind || r.To.Type.IsNumber() && (r.From.Type.IsNumber() || r.From.Type.Kind == Float)
 	label := typeColumn(r.From)
-	if !alike && !exist || label != nil && len(s.sample(TableColumn{r.From.Table, label}).words) == 0 {
+	// A column that a large table leaves empty, and that could not hold half of a key, is a relic.
+	unused := values != noSample && !values.whole && values.count() == 0
+	relic := unused && r.From.Type.Kind == Text && r.From.Type.Length > 0 && key.allLongerThan(2*r.From.Type.Length)
+	if relic || !alike && !exist || label != nil && len(s.sample(TableColumn{r.From.Table, label}).words) == 0 {
 		r.Certainty = Possible
 	}
 	switch positive := values.positive(); {
@@ -136,7 +139,8 @@ func (s *Search) byTypeColumn(c TableColumn) (found []Reference, complete bool) 
 				continue
 			}
 			r := Reference{c, key, Likely, []Evidence{ByTypeColumn}}
-			if c.Type.IsNumber() != key.Type.IsNumber() || !s.near(c, key) {
+			holdsNumbers := c.Type.IsNumber() || key.Type.IsNumber() && len(s.sample(c).numbers) > 0
+			if holdsNumbers != key.Type.IsNumber() || !s.near(c, key) {
 				r.Certainty = Possible
 			}
 			found = append(found, r)
