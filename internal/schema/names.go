@@ -129,7 +129,8 @@ func (x nameIndex) guessesFor(c TableColumn, columnName string) (found []Referen
 			case suffix != "":
 				guess(key, ByName, whole || alike(key))
 			case alike(key) && key.Table != c.Table && table[len(table)-1] == last && inflection.Singular(last) == last:
-				guess(key, ByName, whole && c.Type.Bytes >= min(key.Type.Bytes, 4))
+				didIt := i > 0 && strings.HasSuffix(thing[i-1], "ed") && slices.Contains(people, name) // as in deleted_user
+				guess(key, ByName, (whole || didIt) && c.Type.Bytes >= min(key.Type.Bytes, 4))
 			}
 		}
 		if key, n := x.usualKey(c.Table, thing[i:], suffix); alike(key) && (whole || suffix != "" && n >= convention) {

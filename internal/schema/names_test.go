@@ -25,6 +25,7 @@ func TestWhatANameRefersTo(t *testing.T) {
 			"revision.rev_page>page revision.rev_parent_id>revision archive.ar_rev_id>revision"},
 		{"a prefix on both", []string{"mw_user: user_id*+ int", "mw_blocks: b_id*+ int, b_user int, b_by int"}, "mw_blocks.b_user>mw_user mw_blocks.b_by>mw_user"},
 		{"bare names", []string{"area: id* int", "artist: id* int, area int, begin_area int", "t: area text"}, "artist.area>area artist.begin_area>area?"},
+		{"who did it", []string{"user: id* int", "item: id* int", "t: deleted_user int, per_user int, deleted_item int"}, "t.deleted_user>user t.per_user>user? t.deleted_item>item?"},
 		{"entities", []string{"customer_entity: entity_id*+ int", "quote: entity_id*+ int, customer_id int"}, "quote.customer_id>customer_entity"},
 		{"namesakes", []string{"staff: id* int", "a: clerk int staff.id", "b: clerk int staff.id", "c: clerk int"}, "c.clerk>staff"},
 		{"namesakes that disagree", []string{"x: id* int", "y: id* int", "a: item int x.id", "b: item int y.id", "c: item int"}, ""},

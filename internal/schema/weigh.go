@@ -98,7 +98,7 @@ func (s *Search) weigh(r Reference) (Reference, bool) {
 		if beyond || r.From.Type.Kind != Float && !r.From.Type.IsNumber() && 10*len(values.numbers) < 9*values.count() {
 			return r, false
 		}
-		// A name such as deleted_user could also be a count's, but then not of millions.
+		// A name such as last_user could also be a count's, but then not of millions.
 		if exist && len(positive) >= 5 && positive[0] >= leastPosition &&
 			(positive[0] >= key.greatest()/2 || !r.From.NamedLikeID() && r.Has(ByName) && positive[0] >= leastPosition*leastPosition) {
 			r = r.borneOut()
