@@ -76,6 +76,7 @@ func (r view) writePage(w io.Writer) error {
 	drawn, err := template.New("page").Funcs(template.FuncMap{
 		"name": r.name, "picture": r.picture, "gist": r.gist, "tie": tie, "bar": barLength,
 		"share": report.Share, "whole": report.Whole[int], "plural": report.Plural, "list": report.List, "join": strings.Join,
+		"splitAfter": strings.SplitAfter, "hasPrefix": strings.HasPrefix,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err

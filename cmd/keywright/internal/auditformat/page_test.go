@@ -80,6 +80,15 @@ func TestThePageHasNoEmptyBars(t *testing.T) {
 	}
 }
 
+func TestAPictureNamesOnlyASchemaThatIsNotTheKeys(t *testing.T) {
+	far := member("log", "user_id", declared, 0)
+	far.Schema = "archive"
+	boxes := view{}.picture([]audit.Member{member("users", "id", "", -1), member("posts", "user_id", declared, 0), far}).Boxes
+	if boxes[1].Name != "posts.user_id" || boxes[2].Name != "archive.log.user_id" {
+		t.Errorf("got %+v", boxes)
+	}
+}
+
 func TestAPictureShowsAFaultAndNoBoxCoversAnother(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		family := []audit.Member{member("users", "id", "", -1)}

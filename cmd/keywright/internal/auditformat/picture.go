@@ -18,7 +18,7 @@ const (
 	columnGap   = 56
 	boxPadding  = 12
 	letterWidth = 7.3 // of the monospaced font in page.css
-	mostLetters = 42
+	mostLetters = 54
 	mostBoxes   = 8 // for columns; one more counts the rest
 )
 
@@ -54,6 +54,9 @@ func (r view) picture(family []audit.Member) *picture {
 		m := family[i]
 		b := box{FullName: r.name(m.Schema, m.Table, m.Column), Severity: m.Severity, Certainty: m.Certainty, used: barLength(m.Used), parent: boxOf[m.Parent]}
 		b.Name, b.Detail = shorten(b.FullName), m.Type
+		if m.Schema == family[0].Schema { // the finding has said which
+			b.Name = shorten(m.Table + "." + m.Column)
+		}
 		if b.used > 0 {
 			b.Detail += " · " + report.Share(*m.Used) + " used"
 		}
