@@ -175,14 +175,16 @@ CREATE TABLE uses (id BIGINT PRIMARY KEY, code VARCHAR(10), FOREIGN KEY (code) R
 CREATE TABLE log (line VARCHAR(9));
 INSERT INTO log VALUES ('a'), ('a');
 CREATE TABLE tags (name VARCHAR(9) NOT NULL UNIQUE);
+CREATE TABLE aliases (name VARCHAR(9) UNIQUE);
+INSERT INTO aliases VALUES (NULL), (NULL);
 CREATE TABLE clients (id BIGINT PRIMARY KEY);
 INSERT INTO clients VALUES (1);
 CREATE TABLE fine_tokens (id BIGINT PRIMARY KEY, client_id VARCHAR(40));
 INSERT INTO fine_tokens VALUES (1, 'k3Jx9.apps.example.com');
 CREATE TABLE fine_grants (id BIGINT PRIMARY KEY, client_id VARCHAR(40));`,
 		want: []string{"warning narrow-reference invoices.account_id: convert", "warning mismatched-reference notes.account_id: sql",
-			"warning narrow-reference uses.code: sql", "warning no-primary-key log: sql", "warning no-primary-key tags: sql"},
-		kept: map[string]string{"SELECT account_id FROM notes": "5", "SELECT COUNT(*) FROM log": "2"}},
+			"warning narrow-reference uses.code: sql", "warning no-primary-key log: sql", "warning no-primary-key tags: sql", "warning no-primary-key aliases: sql"},
+		kept: map[string]string{"SELECT COUNT(*) FROM aliases WHERE name IS NULL": "2", "SELECT account_id FROM notes": "5", "SELECT COUNT(*) FROM log": "2"}},
 	{name: "signs", engines: mysqls, script: `
 CREATE TABLE users (id INT PRIMARY KEY);
 CREATE TABLE plans (id VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY);
