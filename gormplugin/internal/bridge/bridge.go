@@ -20,6 +20,7 @@ import (
 
 	"github.com/keywright/keywright/gormplugin/internal/meeting"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
 // Columns are the columns that may hold either form, each as TABLE.COLUMN.
@@ -43,13 +44,14 @@ func (c Columns) Has(table, column string) bool {
 	})
 }
 
-var retype = regexp.MustCompile("^ALTER TABLE `([^`]+)` MODIFY COLUMN `([^`]+)` ")
-
 // Retypes reports whether a statement is GORM's for changing a bridged column.
 // AutoMigrate sends one whenever the column does not have the field's form.
 func (c Columns) Retypes(query string) bool {
-	match := retype.FindStringSubmatch(query)
-	return match != nil && c.Has(match[1], match[2])
+	if !strings.HasPrefix(query, "ALTER TABLE `") {
+		return false
+	}
+	t := sqltext.MySQL.Outline(query)
+	return len(t) > 6 && t[3].Is("MODIFY") && t[4].Is("COLUMN") && t[5].Kind == sqltext.QuotedName && c.Has(t[2].Name(), t[5].Name())
 }
 
 // A Use is a meeting of values with a bridged column of a table.

@@ -2,12 +2,12 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 
@@ -16,6 +16,7 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	live "github.com/keywright/keywright/internal/schema"
 )
 
@@ -69,10 +70,16 @@ func IsMock(session *gorm.DB) bool {
 	return t != nil && t.Kind() == reflect.Pointer && strings.Contains(t.Elem().PkgPath(), "/go-sqlmock")
 }
 
-const identifier = "(\"[^\"]+\"|`[^`]+`|[^\\s.]+)"
-
-// leadingName matches the table, or schema.table, with which a table expression begins.
-var leadingName = regexp.MustCompile(`^\s*(?:` + identifier + `\.)?` + identifier)
+// Dialect returns the rules by which to read an engine's SQL. The engine may be nil.
+func Dialect(e *engine.Engine) sqltext.Dialect {
+	switch e {
+	case engine.Postgres:
+		return sqltext.Postgres
+	case engine.MySQL:
+		return sqltext.MySQL
+	}
+	return sqltext.SQLite // which also reads the quotes and placeholders of most other engines
+}
 
 // TableExpr returns the SQL that names the statement's table, or nil if stmt.Table does.
 func TableExpr(stmt *gorm.Statement) *clause.Expr {
@@ -94,12 +101,21 @@ func written(stmt *gorm.Statement, e clause.Expression) string {
 // Table returns the name of the statement's table. GORM keeps a schema, and
 // the real name behind an alias, only in the table expression.
 func Table(stmt *gorm.Statement) live.Name {
-	if expr := TableExpr(stmt); expr != nil {
-		if match := leadingName.FindStringSubmatch(expr.SQL); match != nil {
-			return live.Name{Schema: strings.Trim(match[1], "\"`"), Name: strings.Trim(match[2], "\"`")}
-		}
+	expr := TableExpr(stmt)
+	if expr == nil {
+		return SplitName(stmt.Table)
 	}
-	return SplitName(stmt.Table)
+	var name live.Name
+	due := true // a part of the name comes next
+	for t := range Dialect(engine.Named(stmt.Name())).Code(expr.SQL) {
+		if due {
+			name = live.Name{Schema: name.Name, Name: t.Name()}
+		} else if !t.Is(".") {
+			break
+		}
+		due = !due
+	}
+	return cmp.Or(name, SplitName(stmt.Table))
 }
 
 // SplitName reads the name of a model's table.
