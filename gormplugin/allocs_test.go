@@ -36,18 +36,25 @@ func TestAllocationsAdded(t *testing.T) {
 			return db.Create(rows)
 		}
 	}
+	fresh := map[*gorm.DB]int{} // so that no statement's SQL was seen before
+	unseen := func(db *gorm.DB) *gorm.DB {
+		fresh[db]++
+		return db.Where("age IN ?", make([]uint, fresh[db]))
+	}
 	for name, c := range map[string]struct {
 		added float64
 		run   func(*gorm.DB) *gorm.DB
 	}{
-		"create another model": {0, func(db *gorm.DB) *gorm.DB { return db.Create(&Other{}) }},
-		"update another model": {0, func(db *gorm.DB) *gorm.DB { return db.Model(&Other{ID: 1}).Update("age", 2) }},
-		"delete another model": {0, func(db *gorm.DB) *gorm.DB { return db.Delete(&Other{}, 1) }},
-		"query another model":  {0, func(db *gorm.DB) *gorm.DB { return db.First(&Other{}, 1) }},
-		"query by a UUID":      {0, func(db *gorm.DB) *gorm.DB { return db.First(&Customer{}, id) }},
-		"query by a ULID":      {0, func(db *gorm.DB) *gorm.DB { return db.Where(&Event{event}).Or("id = ?", event).First(&Event{}) }},
-		"create one row":       {0, create(1)},
-		"create many rows":     {0, create(100)},
+		"create another model":      {0, func(db *gorm.DB) *gorm.DB { return db.Create(&Other{}) }},
+		"update another model":      {0, func(db *gorm.DB) *gorm.DB { return db.Model(&Other{ID: 1}).Update("age", 2) }},
+		"delete another model":      {0, func(db *gorm.DB) *gorm.DB { return db.Delete(&Other{}, 1) }},
+		"query another model":       {0, func(db *gorm.DB) *gorm.DB { return db.First(&Other{}, 1) }},
+		"new SQL on another model":  {0, func(db *gorm.DB) *gorm.DB { return unseen(db).First(&Other{}) }},
+		"new SQL that names no key": {0, func(db *gorm.DB) *gorm.DB { return unseen(db).Find(&[]Customer{}) }},
+		"query by a UUID":           {0, func(db *gorm.DB) *gorm.DB { return db.First(&Customer{}, id) }},
+		"query by a ULID":           {0, func(db *gorm.DB) *gorm.DB { return db.Where(&Event{event}).Or("id = ?", event).First(&Event{}) }},
+		"create one row":            {0, create(1)},
+		"create many rows":          {0, create(100)},
 	} {
 		count := func(db *gorm.DB) float64 {
 			return testing.AllocsPerRun(50, func() {

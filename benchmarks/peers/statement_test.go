@@ -159,12 +159,16 @@ func BenchmarkNoKey(b *testing.B) {
 		ID          uint
 		Name, Email string
 	}
-	names := slices.Repeat([]string{"Ada"}, 1000)
+	names, count := slices.Repeat([]string{"Ada"}, 1000), 0
 	for name, statement := range map[string]func(*gorm.DB) *gorm.DB{
 		"first":  func(db *gorm.DB) *gorm.DB { return db.Where("name = ? AND email <> ?", "Ada", "").First(&account{}) },
 		"update": func(db *gorm.DB) *gorm.DB { return db.Model(&account{ID: 1}).Update("name", "Ada") },
 		"exec":   func(db *gorm.DB) *gorm.DB { return db.Exec("DELETE FROM sessions WHERE name = ?", "Ada") },
 		"in1000": func(db *gorm.DB) *gorm.DB { return db.Where("name IN ?", names).Find(&[]account{}) },
+		"unseen": func(db *gorm.DB) *gorm.DB { // whose SQL no cache can have
+			count++
+			return db.Where(fmt.Sprint("name = ? AND id < ", count), "Ada").Find(&[]account{})
+		},
 	} {
 		b.Run(name, func(b *testing.B) { pluginIdle(b, statement) })
 	}

@@ -95,9 +95,40 @@ func TestWhatCannotBeConvertedIsRefused(t *testing.T) {
 	}
 }
 
+// No argument here looks like a key, so only the words of the SQL show that it needs a review.
+func TestAGlanceMissesNoKey(t *testing.T) {
+	db := dryRun(t)
+	for _, statement := range []string{
+		"DELETE FROM ORDERS WHERE ID <> ?", `DELETE FROM main."orders" WHERE [id] <> ?`, "DELETE FROM 'orders' WHERE `team_id` <> ?",
+		"/* teams */ UPDATE x SET n = 1 FROM orders o WHERE o.id <> ?", "DELETE FROM x WHERE ? IN (SELECT id FROM teams)",
+	} {
+		for range 2 { // the second time, the SQL is known
+			if _, err := sent(db.Exec(statement, "none")); !errors.Is(err, sqltypes.ErrInvalid) {
+				t.Errorf("%s: got error %v", statement, err)
+			}
+		}
+	}
+	for _, statement := range []string{"INSERT INTO teams VALUES (?)", "DELETE FROM x WHERE ? IN (SELECT * FROM teams)"} {
+		if _, err := sent(db.Exec(statement, `["team_7"]`)); !errors.Is(err, sqltypes.ErrInvalid) {
+			t.Errorf("%s: got error %v", statement, err)
+		}
+	}
+
+	// The same SQL has no key for one model, and has one for another or once a model is met.
+	type Late struct{ ID sqltypes.UUID }
+	query := func() *gorm.DB { return db.Table("lates").Where("id <> ?", "none") }
+	wantSent(t, query().Find(&[]struct{ ID string }{}), "none")
+	for _, rows := range []any{&[]Order{}, &[]Late{}, &[]struct{ ID string }{}} {
+		if _, err := sent(query().Find(rows)); !errors.Is(err, sqltypes.ErrInvalid) {
+			t.Errorf("%T: got error %v", rows, err)
+		}
+	}
+}
+
 func TestLooksLikeKey(t *testing.T) {
 	for text, want := range map[string]bool{
 		key.String(): true, "394787708729294848": true, "ord_394787708729294848": true, "a_b_01fwhe4ydgfk1shh6w1g60eecf": true,
+		"9223372036854775807": true, "9223372036854775808": false,
 		"42": false, "ord_1": true, "ord_": false, "Ada_1": false, "ada.lovelace@example.com": false, "2026-01-01 00:00:00": false, "a_long_name_in_snake_case": false,
 	} {
 		if looksLikeKey(text) != want {

@@ -23,7 +23,9 @@ import (
 
 	"github.com/keywright/keywright/gormplugin/internal/bridge"
 	"github.com/keywright/keywright/gormplugin/internal/meeting"
+	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/gormkey"
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/sqltypes"
@@ -32,6 +34,7 @@ import (
 // A Guard reviews the statements of one gorm.DB.
 type Guard struct {
 	engine     *engine.Engine // nil for a dialect that we do not know
+	dialect    sqltext.Dialect
 	bridged    bridge.Columns
 	bridge     bridge.Bridge
 	models     models
@@ -47,6 +50,7 @@ func Install(db *gorm.DB, bridged bridge.Columns, keysOf func(*schema.Schema) []
 	if g.engine == engine.MySQL { // other engines need no bridge, so one config can serve them too
 		g.bridged = bridged
 	}
+	g.dialect, g.models.bridged = target.Dialect(g.engine), g.bridged
 	type processor interface {
 		Get(name string) func(*gorm.DB)
 		Replace(name string, callback func(*gorm.DB)) error
@@ -160,11 +164,11 @@ func (c *conn) unprepared() gorm.ConnPool {
 
 // send reviews a statement, and passes it on. It converts the arguments in place, so the log shows what was sent.
 func (c *conn) send(ctx context.Context, query string, args []any, send func(string, []any) error) error {
-	if c.bindStandardUUIDs(args); c.isSafe() {
+	if c.bindStandardUUIDs(args); c.isSafe() || c.hasNoKey(query, args) {
 		return send(query, args)
 	}
 	r := review{conn: *c, ctx: ctx, args: args}
-	found := c.statements.find(c.engine, query, len(args))
+	found := c.statements.find(c.dialect, query, len(args))
 	if c.engine == engine.Postgres {
 		r.args = args[max(len(args)-found.Args, 0):] // pgx takes options before them
 	}
@@ -173,7 +177,7 @@ func (c *conn) send(ctx context.Context, query string, args []any, send func(str
 	}
 	if len(r.edits) > 0 && len(r.uses) > 0 { // the bridge needs the new offsets
 		query, r = meeting.Apply(query, r.edits), review{conn: *c, ctx: ctx, args: args}
-		if err := r.statement(c.statements.find(c.engine, query, len(args))); err != nil {
+		if err := r.statement(c.statements.find(c.dialect, query, len(args))); err != nil {
 			return err
 		}
 	}
@@ -187,10 +191,10 @@ func (c *conn) send(ctx context.Context, query string, args []any, send func(str
 // fails when it is bound, since GORM drops the error of a subquery.
 func (c *conn) preview() {
 	args := c.stmt.Vars
-	if c.bindStandardUUIDs(args); c.isSafe() || len(args) == 0 {
+	if c.bindStandardUUIDs(args); len(args) == 0 || c.isSafe() || c.hasNoKey(c.stmt.SQL.String(), args) {
 		return
 	}
-	found := c.statements.find(c.engine, c.stmt.SQL.String(), len(args))
+	found := c.statements.find(c.dialect, c.stmt.SQL.String(), len(args))
 	r := review{conn: *c, dry: true, args: args[max(len(args)-found.Args, 0):]} // a subquery's follow the outer query's
 	if err := r.statement(found); err != nil {
 		r.setArg(r.refused, gormkey.Refusal{Err: err})
@@ -208,7 +212,8 @@ func (c *conn) isSafe() bool {
 	}
 	conflict, _ := stmt.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
 	hasValue := func(a clause.Assignment) bool { _, isColumn := a.Value.(clause.Column); return !isColumn }
-	return fromStructs(stmt) && len(conflict.Where.Exprs) == 0 && !slices.ContainsFunc(conflict.DoUpdates, hasValue)
+	return fromStructs(stmt) && len(conflict.Where.Exprs) == 0 && !slices.ContainsFunc(conflict.DoUpdates, hasValue) &&
+		!c.models.current(stmt).contradicts(stmt)
 }
 
 // fromStructs reports whether a create's rows are structs. A map can hold SQL, and need have no model.

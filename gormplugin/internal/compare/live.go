@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -56,6 +57,9 @@ func (r *review) ask(t meeting.Table, name string) *column {
 		r.err = err
 	}
 	c := columnOfType(t.Name, name, typeName)
+	if c != nil {
+		c.empty = errors.Is(err, sql.ErrNoRows)
+	}
 	if settled {
 		r.live.answers.Store(q, answer{c, time.Now().Add(time.Minute)})
 	}

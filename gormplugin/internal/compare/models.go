@@ -21,6 +21,7 @@ type column struct {
 	form   keytype.Form    // of the keys
 	number bool
 	bytes  bool // of which only the database can tell whether they are keys
+	empty  bool // so that not even the database can, as on SQLite
 	// guessed says that only its type suggests keys, so that only what looks like a key is taken for one.
 	guessed bool
 	// disputed says that another model of the table stores the column in another form.
@@ -30,19 +31,35 @@ type column struct {
 // A table has its columns by their names in lower case.
 type table map[string]*column
 
-// knowledge is what the models say. It never changes once it is shared.
+func (t table) hasKeys() bool {
+	for _, c := range t {
+		if c.key != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// knowledge is what the models say. Only keyless changes once it is shared.
 type knowledge struct {
 	bySchema map[*schema.Schema]table
 	byName   map[string]table                 // by the table's name in lower case, from all its models
 	typed    map[reflect.Type]*gormkey.Column // a column of each entity's keys
-	parsed   int64                            // what gormkey.Parsed was when GORM's models were last gone through
+	// The glance looks for these names of the tables and columns that hold keys, or are bridged.
+	keyTables, keyColumns names
+	hasCodec, hasDispute  bool // of any column
+	// keyless has the hashes of recent SQL in which the glance saw no key.
+	keyless *[1024]atomic.Uint64
+
+	parsed int64 // what gormkey.Parsed was when GORM's models were last gone through
 }
 
 // models learns the tables of every model that GORM has parsed for one gorm.DB.
 type models struct {
-	keysOf func(*schema.Schema) []*gormkey.Column
-	known  atomic.Pointer[knowledge]
-	mu     sync.Mutex // held while learning
+	keysOf  func(*schema.Schema) []*gormkey.Column
+	bridged []string // each as TABLE.COLUMN
+	known   atomic.Pointer[knowledge]
+	mu      sync.Mutex // held while learning
 }
 
 // current returns knowledge that takes in the statement's model, and every one that has a key type.
@@ -55,12 +72,19 @@ func (m *models) current(stmt *gorm.Statement) *knowledge {
 }
 
 func (m *models) learn(stmt *gorm.Statement) *knowledge {
-	k := &knowledge{bySchema: map[*schema.Schema]table{}, byName: map[string]table{}, typed: map[reflect.Type]*gormkey.Column{}, parsed: gormkey.Parsed()}
+	k := &knowledge{bySchema: map[*schema.Schema]table{}, byName: map[string]table{}, typed: map[reflect.Type]*gormkey.Column{}}
+	parsed := gormkey.Parsed()
 	schemas := parsedBy(stmt.DB)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if old := m.known.Load(); old != nil {
+		*k = *old
 		k.bySchema, k.byName, k.typed = maps.Clone(old.bySchema), maps.Clone(old.byName), maps.Clone(old.typed)
+	}
+	k.parsed, k.keyless = parsed, new([1024]atomic.Uint64)
+	for _, name := range m.bridged {
+		table, column, _ := strings.Cut(name, ".")
+		k.noteKey(table, column)
 	}
 	for _, s := range append([]*schema.Schema{stmt.Schema}, schemas...) {
 		m.add(k, s)
@@ -94,17 +118,30 @@ func (m *models) add(k *knowledge, s *schema.Schema) {
 	}
 	own := m.tableOf(s)
 	k.bySchema[s] = own
-	for _, c := range own {
-		if c.key != nil && keytype.EntityOf(c.key.FieldType) != nil {
-			k.typed[keytype.EntityOf(c.key.FieldType)] = c.key
+	for _, name := range s.DBNames {
+		key := own[strings.ToLower(name)].key
+		if key == nil {
+			continue
+		}
+		k.noteKey(s.Table, name)
+		if entity := keytype.EntityOf(key.FieldType); entity != nil {
+			k.typed[entity], k.hasCodec = key, k.hasCodec || key.HasCodec()
 		}
 	}
 	if name := strings.ToLower(s.Table); name != "" {
 		k.byName[name] = merged(k.byName[name], own)
+		for _, c := range k.byName[name] {
+			k.hasDispute = k.hasDispute || c.disputed
+		}
 	}
 	for _, relation := range s.Relationships.Many2Many {
 		m.add(k, relation.JoinTable)
 	}
+}
+
+func (k *knowledge) noteKey(table, column string) {
+	k.keyTables.add(table[strings.LastIndexByte(table, '.')+1:])
+	k.keyColumns.add(column)
 }
 
 func (m *models) tableOf(s *schema.Schema) table {
@@ -190,6 +227,22 @@ func (k *knowledge) isTypedKey(text string) bool {
 		key, changed := c.Coerce(text)
 		if _, refused := key.(gormkey.Refusal); changed && !refused {
 			return true
+		}
+	}
+	return false
+}
+
+// contradicts reports whether the statement's model has a plain field where another model of its table has a key.
+func (k *knowledge) contradicts(stmt *gorm.Statement) bool {
+	if stmt.Schema == nil || !k.hasDispute && stmt.Table == stmt.Schema.Table {
+		return false
+	}
+	own := k.bySchema[stmt.Schema]
+	for _, table := range [...]string{stmt.Table, stmt.Schema.Table} {
+		for name, c := range k.byName[strings.ToLower(table)] {
+			if field := own[name]; c.key != nil && field != nil && field.key == nil && field.storedForm() != c.form {
+				return true
+			}
 		}
 	}
 	return false

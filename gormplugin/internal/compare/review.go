@@ -81,9 +81,10 @@ func (r *review) meeting(m *meeting.Meeting) error {
 		}
 		// No one value suits both sides of "? IN (id, name)".
 		mixed := slices.ContainsFunc(counterparts, func(other counterpart) bool { return other.storedForm() != t.form && other.name != meeting.AnyColumn })
+		ownField := r.ownRows && fromStructs(r.stmt) && (r.own[t.name] == nil || r.own[t.name].key != nil)
 		for _, v := range m.Values {
 			if r.ownRows && m.Kind == meeting.Inserted && r.stmt.Schema != nil && v.Way == meeting.Unchanged &&
-				(t.form == keytype.Text || fromStructs(r.stmt) || !r.isText(v)) {
+				(t.form == keytype.Text || ownField || !r.isText(v)) {
 				continue // the model's own checks have seen it
 			}
 			if t.name == meeting.AnyColumn && isKey(r.arg(v)) && slices.ContainsFunc(counterparts, counterpart.holdsText) {
@@ -133,7 +134,7 @@ func (r *review) settle(t meeting.Table, name string, strictest *column) *column
 		return nil
 	}
 	stored := r.ask(t, name)
-	if stored == nil || r.storesAlike(stored, strictest) {
+	if stored == nil || stored.empty && strictest.form == keytype.Bytes || r.storesAlike(stored, strictest) {
 		return strictest
 	}
 	return stored

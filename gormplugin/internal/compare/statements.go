@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/keywright/keywright/gormplugin/internal/meeting"
-	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/sqltext"
 )
 
@@ -19,7 +18,7 @@ type statements struct {
 // mostSQL bounds the text that is remembered. What is found in it takes up to 25 times as much.
 const mostSQL = 512 << 10
 
-func (s *statements) find(e *engine.Engine, sql string, args int) *meeting.Statement {
+func (s *statements) find(dialect sqltext.Dialect, sql string, args int) *meeting.Statement {
 	s.mu.RLock()
 	found := s.found[sql]
 	s.mu.RUnlock()
@@ -27,7 +26,7 @@ func (s *statements) find(e *engine.Engine, sql string, args int) *meeting.State
 		return found
 	}
 	sql = strings.Clone(sql) // GORM's buffer may be far larger
-	found = read(e, sql, args)
+	found = read(dialect, sql, args)
 	if len(sql) > mostSQL/4 {
 		return found
 	}
@@ -40,18 +39,12 @@ func (s *statements) find(e *engine.Engine, sql string, args int) *meeting.State
 	return found
 }
 
-func read(e *engine.Engine, sql string, args int) *meeting.Statement {
-	switch e {
-	case engine.Postgres:
-		return meeting.Find(sqltext.Postgres, sql)
-	case engine.MySQL:
-		found := meeting.Find(sqltext.MySQL, sql)
-		if found.Args != args && strings.Contains(sql, `\`) { // the session's mode may read strings otherwise
-			if other := meeting.Find(sqltext.MySQL|sqltext.NoBackslashEscapes, sql); other.Args == args {
-				return other
-			}
+func read(dialect sqltext.Dialect, sql string, args int) *meeting.Statement {
+	found := meeting.Find(dialect, sql)
+	if dialect == sqltext.MySQL && found.Args != args && strings.Contains(sql, `\`) { // the session's mode may read strings otherwise
+		if other := meeting.Find(dialect|sqltext.NoBackslashEscapes, sql); other.Args == args {
+			return other
 		}
-		return found
 	}
-	return meeting.Find(sqltext.SQLite, sql) // which also reads the quotes and placeholders of most other engines
+	return found
 }

@@ -109,6 +109,8 @@ func (r *review) checkIndirect(kind meeting.Kind, t counterpart, v meeting.Value
 	_, isBytes := r.arg(v).([]byte) // which may be a part of a binary key
 	stillText := !isBytes && t.way == meeting.Unchanged && (kind == meeting.Matched || v.Way == meeting.Reworded && v.Arg >= 0)
 	switch {
+	case t.guessed && kind == meeting.Matched && t.form == keytype.Integer && isDigits(text): // the column is read as text
+		return nil
 	case stillText && t.form != keytype.Text:
 	case t.key.HasCodec() && v.Arg >= 0 && t.name != meeting.AnyColumn: // which would let a client guess raw keys
 	case slices.ContainsFunc(strings.FieldsFunc(text, separatesKeys), func(part string) bool { return r.misreads(t, v, part) }):
@@ -128,8 +130,8 @@ func (r *review) misreads(t counterpart, v meeting.Value, text string) bool {
 	if _, refused := key.(gormkey.Refusal); refused || !changed {
 		return false
 	}
-	if t.form == keytype.Integer && v.Arg >= 0 && t.name != meeting.AnyColumn && !r.hasNativeUUID() {
-		return true // MySQL reads digits as a float, and SQLite leaves them text
+	if t.form == keytype.Integer && isDigits(text) { // against a number, MySQL reads digits as a float, and SQLite leaves them text
+		return v.Arg >= 0 && t.way != meeting.Reworded && t.name != meeting.AnyColumn && !r.hasNativeUUID()
 	}
 	return !strings.EqualFold(strings.Trim(r.literal(key), "'"), text)
 }
@@ -213,20 +215,27 @@ func looksLikeKey(text string) bool {
 	if at := strings.LastIndexByte(text, '_'); at > 0 {
 		prefix, rest, prefixed = text[:at], text[at+1:], true
 	}
-	only := func(s, allowed string) bool { return strings.Trim(s, allowed) == "" }
-	const digits, letters = "0123456789", "abcdefghijklmnopqrstuvwxyz"
+	const largest = "9223372036854775807" // more digits are an unsigned column's
 	switch {
-	case len(rest) < fewestDigits && !prefixed, rest == "", !only(prefix, letters+digits+"_"):
+	case len(rest) < fewestDigits && !prefixed, rest == "", !isLowerWord(prefix):
 		return false
-	case only(rest, digits) && len(rest) <= 19:
-		return true // also a counter's, from before the table had Snowflakes
+	case isDigits(rest) && len(rest) <= len(largest): // also a counter's, from before the table had Snowflakes
+		return prefixed || len(rest) < len(largest) || rest <= largest
 	case prefixed:
-		return len(rest) >= keytype.TypeIDLen && only(rest, digits+letters)
-	case len(text) < 2*keytype.UUIDLen:
+		return len(rest) >= keytype.TypeIDLen && isLowerWord(rest)
+	case len(text) < 2*keytype.UUIDLen, strings.ContainsAny(text, " @/"): // no UUID, and an error would allocate
 		return false
 	}
 	_, err := sqltypes.ParseUUID(text)
 	return err == nil
+}
+
+func isDigits(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+func isLowerWord(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && r != '_' })
 }
 
 // isKey reports whether an argument is one of our key types, or holds one.

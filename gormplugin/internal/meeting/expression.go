@@ -18,10 +18,11 @@ var (
 // What functions do with their arguments. Any other function computes something from them.
 var (
 	// These yield one of their arguments.
-	passing = strings.Fields("COALESCE IFNULL NVL MIN MAX ANY_VALUE FIRST_VALUE LAST_VALUE VALUES VALUE LEAST GREATEST NULLIF")
-	// These compare their arguments with each other. The second kind looks for one in the text of another.
+	passing = strings.Fields("COALESCE IFNULL NVL MIN MAX ANY_VALUE FIRST_VALUE LAST_VALUE VALUES VALUE LEAST GREATEST NULLIF CAST")
+	// These compare their arguments with each other: whole, or one with the text of another, or with its items.
 	comparing = strings.Fields("LEAST GREATEST MIN MAX NULLIF FIELD STRCMP")
-	searching = strings.Fields("FIND_IN_SET INSTR LOCATE ARRAY_POSITION JSON_CONTAINS")
+	searching = strings.Fields("FIND_IN_SET INSTR LOCATE")
+	unpacking = strings.Fields("ARRAY_POSITION JSON_CONTAINS")
 	rewording = strings.Fields("LOWER UPPER LCASE UCASE TRIM LTRIM RTRIM CONCAT CONCAT_WS REPLACE SUBSTR SUBSTRING SUBSTRING_INDEX LEFT RIGHT")
 	// The result of these is not their argument in another form, or is so on purpose.
 	ending = strings.Fields("HEX UNHEX UUID_TO_BIN BIN_TO_UUID ENCODE DECODE COUNT LENGTH CHAR_LENGTH OCTET_LENGTH TYPEOF EXISTS " +
@@ -140,7 +141,12 @@ func (r *reader) term(l list, s *scope) (f flow) {
 		n, length := l[0], 1
 		switch {
 		case n.is("::", "AS"):
-			way = Computed
+			if operands != 1 || way != Unchanged {
+				way = Computed
+			} else if way = castTo(l[1:]); way != Computed {
+				l = nil
+				continue
+			}
 			fallthrough
 		case n.is("COLLATE", "OVER", "FILTER", "NULLS") && operands > 0:
 			if length = 2; l.at(1).IsGroup() { // a window or a filter, which can have conditions
@@ -166,6 +172,17 @@ func (r *reader) term(l list, s *scope) (f flow) {
 		return f.by(way)
 	}
 	return f
+}
+
+// castTo returns what a cast does, given all that follows its AS or ::. One to an integer keeps every digit.
+func castTo(l list) Way {
+	switch name, rest := l.at(0), l.from(1); {
+	case name.is("SIGNED", "UNSIGNED", "INT", "INTEGER", "BIGINT", "INT8") && len(rest.skip("INT", "INTEGER")) == 0:
+		return Unchanged
+	case name.is("CHAR", "VARCHAR", "TEXT") && (len(rest) == 0 || len(rest) == 1 && rest[0].isParentheses()):
+		return Reworded
+	}
+	return Computed
 }
 
 // operand reads what starts the list, and returns its length too.
@@ -253,6 +270,8 @@ func (r *reader) call(l list, s *scope) flow {
 	case name.is(comparing...):
 		r.meet(Searched, args, flow{}, nil)
 	case name.is(searching...):
+		r.meet(Searched, args.by(Reworded), flow{}, nil)
+	case name.is(unpacking...):
 		r.meet(Searched, args.by(Computed), flow{}, nil)
 	}
 	switch {

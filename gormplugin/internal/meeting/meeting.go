@@ -81,7 +81,7 @@ type Way uint8
 // The ways.
 const (
 	Unchanged Way = iota
-	Reworded      // into other text, as by LOWER or ||
+	Reworded      // into other text, as by LOWER, || or a cast to text
 	Computed      // by any other function, operator or cast
 )
 

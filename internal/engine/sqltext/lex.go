@@ -46,6 +46,24 @@ func (d Dialect) Code(sql string) iter.Seq[Token] {
 	}
 }
 
+// Words yields only the words, quoted names and strings. It is quick over a long list of placeholders.
+func (d Dialect) Words(sql string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		l := lexer{Dialect: d}
+		for start := 0; start < len(sql); {
+			if c := sql[start]; c == ',' || c == ' ' || c == '?' && !isDigit(at(sql, start+1)) {
+				start++
+				continue
+			}
+			kind, n := l.next(sql[start:])
+			if (kind == Word || kind == QuotedName || kind == String) && !yield(Token{kind, sql[start : start+n], start}) {
+				return
+			}
+			start += n
+		}
+	}
+}
+
 type lexer struct {
 	Dialect
 	versioned bool // inside MySQL's /*! … */
@@ -79,7 +97,7 @@ func (l *lexer) next(s string) (Kind, int) {
 		return Comment, n
 	}
 	for _, operator := range longOperators {
-		if strings.HasPrefix(s, operator) {
+		if s[0] == operator[0] && strings.HasPrefix(s, operator) {
 			return Sign, len(operator)
 		}
 	}

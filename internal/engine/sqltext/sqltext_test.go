@@ -94,6 +94,10 @@ func FuzzLex(f *testing.F) {
 			if end != len(sql) {
 				t.Fatalf("the tokens end at %d of %d", end, len(sql))
 			}
+			words := slices.DeleteFunc(slices.Collect(d.Code(sql)), func(t Token) bool { return t.Kind != Word && t.Kind != QuotedName && t.Kind != String })
+			if got := slices.Collect(d.Words(sql)); !slices.Equal(got, words) {
+				t.Fatalf("the words are %v, want %v", got, words)
+			}
 			for _, token := range d.Outline(sql) {
 				inner := []Token{token}
 				if token.IsGroup() {

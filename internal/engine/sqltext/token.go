@@ -60,8 +60,10 @@ func (t Token) Name() string {
 	switch first, last := t.Text[:1], t.Text[len(t.Text)-1:]; {
 	case first == "[" && last == "]":
 		return t.Inside()
-	case first == last && strings.Contains("'\"`", first):
+	case first != last || first != "'" && first != `"` && first != "`":
+		return t.Text
+	case strings.Contains(t.Inside(), first):
 		return strings.ReplaceAll(t.Inside(), first+first, first)
 	}
-	return t.Text
+	return t.Inside()
 }

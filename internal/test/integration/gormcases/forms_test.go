@@ -268,6 +268,61 @@ func TestATableThatIsNotTheModels(t *testing.T) {
 	})
 }
 
+// In these conditions the SQL itself makes text a number, or a number text, and no digit is lost.
+func TestDigitsThatTheSQLConverts(t *testing.T) {
+	testdb.Each(t, testdb.All(testdb.MySQL.With("mysql-interpolated", "interpolateParams=true")), func(t *testing.T, engine testdb.Engine) {
+		e, digits := newParcels(t, engine), textOf(2, "serial")
+		e.ok(e.db.Exec("CREATE TABLE old AS SELECT name, serial FROM parcels"))
+		finds := func(from string, arg any) {
+			t.Helper()
+			var names []string
+			if err := e.db.Raw("SELECT name FROM "+from, arg).Scan(&names).Error; err != nil || !slices.Equal(names, []string{"2"}) {
+				t.Errorf("%s: got %v, %v", from, names, err)
+			}
+		}
+		for _, condition := range pick(e,
+			[]string{"serial = CAST(? AS SIGNED)", "serial = CAST(? AS UNSIGNED INTEGER)", "CAST(serial AS CHAR(20)) = ?", "CONCAT(serial, '') = ?", "FIND_IN_SET(serial, ?)"},
+			[]string{"serial = ?::bigint", "serial = ?::text::bigint", "serial::text = ?"},
+			[]string{"serial = CAST(? AS INTEGER)", "CAST(serial AS TEXT) LIKE ?", "serial || '' = ?"},
+		) {
+			finds("parcels WHERE "+condition, digits)
+			finds("old WHERE "+condition, digits)
+		}
+		finds("parcels WHERE coupon_id = CAST(? AS "+pick(e, "SIGNED", "bigint", "INTEGER")+")", textOf(2, "coupon_id"))
+		finds("old WHERE name = '2' AND "+pick(e, "serial", "serial::numeric", "serial")+" < ?", "9300000000000000000") // too large for a key
+		e.ok(e.db.Exec("INSERT INTO coupons VALUES (?, ?)", 9, "call 0800"))
+
+		refused := [][]any{{"CAST(coupon_id AS CHAR(30)) <> ?", textOf(2, "coupon_id")}, {"CAST(invoice_id AS CHAR(30)) <> ?", digits}}
+		if e.db.Name() != "postgres" {
+			finds("old WHERE serial LIKE ?", digits)
+			refused = append(refused, []any{"serial <> CAST(? AS CHAR)", digits}, []any{"CAST(serial AS CHAR) + 0 <> ?", digits}, []any{"CAST(id AS CHAR) <> ?", textOf(2, "id")})
+		}
+		for _, condition := range refused {
+			_ = e.refuses(e.db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.Delete(&Parcel{}, condition...) })
+		}
+	})
+}
+
+// An OldParcel is a model that has kept its strings.
+type OldParcel struct{ ID, Name, CouponID string }
+
+func (OldParcel) TableName() string { return "parcels" }
+
+func TestAStructOfStringsStoresKeys(t *testing.T) {
+	type Form struct{ ID, Name, CouponID string }
+	testdb.Each(t, testdb.All(), func(t *testing.T, engine testdb.Engine) {
+		e, coupon := newEnv(t, engine), textOf(2, "coupon_id")
+		e.must(e.db.AutoMigrate(&Parcel{}))
+		e.ok(e.db.Create(&OldParcel{textOf(1, "id"), "1", coupon})) // with no row to show what the column holds
+		e.ok(e.db.Create([]OldParcel{{textOf(2, "id"), "2", coupon}}))
+		e.ok(e.db.Table("parcels").Create(&Form{textOf(3, "id"), "3", coupon}))
+		_ = e.refuses(e.db, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.Table("parcels").Create(&Form{"nonsense", "4", coupon}) })
+		for n := 1; n <= 3; n++ {
+			e.equal(e.column("SELECT name FROM parcels WHERE id = ? AND coupon_id = ?", parcelKeys(n)["id"], parcelKeys(2)["coupon_id"]), []string{fmt.Sprint(n)})
+		}
+	})
+}
+
 func TestATokenIsTheOnlyTextOfItsKey(t *testing.T) {
 	testdb.Each(t, testdb.All(), func(t *testing.T, engine testdb.Engine) {
 		e := newParcels(t, engine)
