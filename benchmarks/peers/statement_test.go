@@ -123,8 +123,8 @@ type member struct {
 	Balance int
 }
 
-// BenchmarkUpsert compares a batch of 1,000 rows that all conflict with the same upsert by GORM
-// alone, which leaves the structs with keys that are in no row.
+// BenchmarkUpsert compares a batch of 1,000 rows that all conflict with a plain batch of new rows, and
+// with the same upsert by GORM alone, which leaves the structs with keys that are in no row.
 func BenchmarkUpsert(b *testing.B) {
 	for _, engine := range testdb.All() {
 		b.Run(engine.Name, func(b *testing.B) {
@@ -133,10 +133,12 @@ func BenchmarkUpsert(b *testing.B) {
 			if err := plain.AutoMigrate(&member{}); err != nil {
 				b.Fatal(err)
 			}
-			rows := make([]member, 1000)
+			rows, fresh := make([]member, 1000), make([]member, 1000)
 			for i := range rows {
 				rows[i] = member{Email: fmt.Sprintf("member%d@example.com", i), Name: "Ada"}
+				fresh[i] = member{Email: fmt.Sprintf("newbie%d@example.com", i), Name: "Ada"}
 			}
+			batch := func() error { return undone(plugged, slices.Clone(fresh))() }
 			upsert := func(db *gorm.DB, id func() sqltypes.UUID) func() error {
 				return func() error {
 					for i := range rows {
@@ -147,7 +149,7 @@ func BenchmarkUpsert(b *testing.B) {
 				}
 			}
 			ours, theirs := upsert(plugged, func() sqltypes.UUID { return sqltypes.UUID{} }), upsert(plain, keys.NewUUIDv7)
-			b.Run("cpu", func(b *testing.B) { contest(b, 1, side{"keywright", ours}, side{"noplugin", theirs}) })
+			b.Run("cpu", func(b *testing.B) { contest(b, 1, side{"keywright", ours}, side{"noplugin", theirs}, side{"plainbatch", batch}) })
 			b.Run("wall", func(b *testing.B) { race(b, ours, theirs) })
 		})
 	}
