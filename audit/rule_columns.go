@@ -54,6 +54,9 @@ func (s *survey) counterNearsEnd(c schema.TableColumn) bool {
 func (s *survey) followsKey(c schema.TableColumn, greatest int64) bool {
 	return slices.ContainsFunc(s.links.From(c), func(l schema.Reference) bool {
 		keys := s.search.Numbers(l.To)
+		if len(keys) == 0 { // the table in between is empty
+			keys = s.search.Numbers(s.links.Root(l.To))
+		}
 		return len(keys) > 0 && keys[0] >= greatest-greatest/10
 	})
 }

@@ -103,6 +103,7 @@ func TestColumnExhaustion(t *testing.T) {
 		{"a counter that says so itself", keyed("int").counting(2147480030).holding(full...), ""},
 		{"a counter that the application passes by", keyed("int").counting(1).holding(full...), "error users.id"},
 		{"one row far from the counter", keyed("int").counting(2).holding("1", "2000000000"), ""},
+		{"a reference by way of an empty table", keyed("int", "profiles: user_id* int", "views: id* bigint, profile_id int").holding(full...).having("views.profile_id", full...), "error users.id"},
 		{"named like an ID", events("ticket_id int", "2147480000"), "error events.ticket_id"},
 		{"indexed", events("ticket^ int", full...), "error events.ticket"},
 		{"neither", events("ticket int", full...), ""},

@@ -116,7 +116,7 @@ func (x nameIndex) guessesFor(c TableColumn, columnName string) (found []Referen
 	for _, key := range x.owners(c.Table) {
 		table := x.words[key.Table]
 		bare := table[len(table)-1] == columnName && inflection.Singular(columnName) == columnName && c.Type.Bytes >= min(key.Type.Bytes, 4)
-		if alike(key) && (bare || suffix != "" && strings.EqualFold(key.Name, columnName)) {
+		if alike(key) && (bare || suffix != "" && key.Counter != nil && strings.EqualFold(key.Name, columnName)) {
 			guess(key, ByName, true)
 		}
 	}

@@ -19,6 +19,8 @@ func TestWhatANameRefersTo(t *testing.T) {
 		{"or starts with one", []string{"users: id* int", "user_follows_users: id* int", "user_follows_tags: user_id int"}, "user_follows_tags.user_id>users"},
 		{"the table that starts its table's name", []string{"cartrule: rule_id*+ int", "salerule: rule_id*+ int", "a: rule_id int salerule.rule_id", "b: rule_id int salerule.rule_id",
 			"cartrule_item: rule_id int", "t: rule_id int"}, "cartrule_item.rule_id>cartrule t.rule_id>salerule"},
+		{"but not a key that repeats another", []string{"users: id*+ int", "user_profiles: user_id* int", "user_profile_views: user_id int"},
+			"user_profiles.user_id>users user_profile_views.user_id>users"},
 		{"and a bare name for it", []string{"user_list: id* int", "user_list_entry: list int", "user_notes: id* int", "user_notes_stats: notes int", "t: list int"}, "user_list_entry.list>user_list"},
 		{"a table's own name", []string{"page: page_id*+ int, page_len int"}, ""},
 		{"a prefix on every column", []string{"page: page_id*+ int", "revision: rev_id*+ int, rev_page int, rev_parent_id int", "archive: ar_id*+ int, ar_rev_id int"},

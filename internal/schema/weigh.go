@@ -62,7 +62,11 @@ func (s *Search) followNamesakes(c TableColumn, own []Reference, votes map[Name]
 	if !allowed {
 		return own
 	}
-	if (len(keys) < 2 || len(s.sample(c).positive()) > 0) && !r.Has(ByValues) {
+	// Its values must be none, or else of about the key's size and not known to be missing from it.
+	positive := s.sample(c).positive()
+	found, asked := s.sample(c).tally(s.sample(key))
+	fits := len(positive) == 0 || positive[0] >= s.sample(key).greatest()/2 && 2*found >= asked
+	if (len(keys) < 2 && !c.NamedLikeID() || !fits) && !r.Has(ByValues) {
 		r.Certainty = Possible
 	}
 	return append([]Reference{r}, slices.DeleteFunc(own, func(other Reference) bool { return other.To == key })...)
