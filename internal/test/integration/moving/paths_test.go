@@ -5,7 +5,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -37,9 +36,6 @@ func (a *app) migrates(db *gorm.DB, models ...any) {
 			a.must(err)
 			for _, c := range types {
 				name, _ := c.ColumnType()
-				if a.old.Name() == "sqlite" && !strings.EqualFold(c.Name(), "id") { // both hold 8 bytes there
-					name = strings.Replace(name, "bigint", "integer", 1)
-				}
 				counts, _ := c.AutoIncrement()
 				all = append(all, fmt.Sprint(c.Name(), " ", name, " ", counts))
 			}

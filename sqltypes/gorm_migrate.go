@@ -1,6 +1,8 @@
 package sqltypes
 
 import (
+	"cmp"
+
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
@@ -8,9 +10,13 @@ import (
 )
 
 // GormDBDataType gives BIGINT UNSIGNED to a foreign key whose parent has that
-// type, as GORM's uint keys do on MySQL, where the two must match. It leaves any
-// other column to [Snowflake.GormDataType].
+// type, as GORM's uint keys do on MySQL, where the two must match. On SQLite
+// it keeps an INTEGER column, since AutoMigrate would rebuild the table, and lose
+// its triggers. It leaves any other column to [Snowflake.GormDataType].
 func (s Snowflake) GormDBDataType(db *gorm.DB, field *schema.Field) string {
+	if db.Name() == engine.SQLite.Name && string(field.DataType) == s.GormDataType() && !field.PrimaryKey && isDeclaredInteger(db, field) {
+		return "integer"
+	}
 	if db.Name() != engine.MySQL.Name || string(field.DataType) != s.GormDataType() {
 		return ""
 	}
@@ -48,4 +54,11 @@ func parentKey(field *schema.Field) *schema.Field {
 		}
 	}
 	return nil
+}
+
+// isDeclaredInteger reports whether the field has a column of SQLite's type INTEGER.
+func isDeclaredInteger(db *gorm.DB, field *schema.Field) (is bool) {
+	stmt := db.Statement
+	const query = "SELECT lower(type) = 'integer' FROM pragma_table_info(?) WHERE name = ? COLLATE NOCASE"
+	return stmt.ConnPool.QueryRowContext(stmt.Context, query, cmp.Or(stmt.Table, field.Schema.Table), field.DBName).Scan(&is) == nil && is
 }
