@@ -135,7 +135,7 @@ func (k *killer) pass(packet []byte, server io.Writer) bool {
 
 // run is a runner.
 func (k *killer) run(confirm bool) convert.Outcome {
-	args := []string{"--to", string(k.to), "--execute", "--format", "json", fmt.Sprint("--swap=", confirm)}
+	args := []string{"--to", string(k.to), "--execute", "--format", "json", "--not", "*", fmt.Sprint("--swap=", confirm)}
 	for _, column := range k.design.also {
 		args = append(args, "--also", column)
 	}

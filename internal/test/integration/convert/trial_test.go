@@ -79,8 +79,10 @@ func (t *trial) build(db *database, converted bool) {
 	db.exec(t.tb, rest...)
 }
 
+// request names the design's references. Its other columns hold the key's numbers
+// too, so whether they look like references depends on how far the writers have got.
 func (t *trial) request() convert.Request {
-	return convert.Request{Table: t.design.tables[0].name, To: t.to, Also: t.design.also}
+	return convert.Request{Table: t.design.tables[0].name, To: t.to, Also: t.design.also, Not: []string{"*"}}
 }
 
 // startWriters returns once the writers are at work.
