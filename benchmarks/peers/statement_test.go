@@ -149,7 +149,9 @@ func BenchmarkUpsert(b *testing.B) {
 				}
 			}
 			ours, theirs := upsert(plugged, func() sqltypes.UUID { return sqltypes.UUID{} }), upsert(plain, keys.NewUUIDv7)
-			b.Run("cpu", func(b *testing.B) { contest(b, 1, side{"keywright", ours}, side{"noplugin", theirs}, side{"plainbatch", batch}) })
+			b.Run("cpu", func(b *testing.B) {
+				contest(b, 1, side{"keywright", ours}, side{"noplugin", theirs}, side{"plainbatch", batch})
+			})
 			b.Run("wall", func(b *testing.B) { race(b, ours, theirs) })
 		})
 	}
