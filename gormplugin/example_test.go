@@ -33,7 +33,7 @@ func Example() {
 
 	type Customer struct {
 		ID         sqltypes.UUID  // the primary key: a UUIDv7
-		PublicID   uuid.UUID      `gorm:"<-:create;type:char(36);uniqueIndex" keywright:"uuidv4"`
+		PublicID   uuid.UUID      `gorm:"type:char(36);uniqueIndex" keywright:"uuidv4"`
 		ReferrerID *sqltypes.UUID // any other field: left alone
 	}
 	var customer Customer
