@@ -72,7 +72,8 @@ var spareConns = sync.Pool{New: func() any { return new(conn) }}
 
 func (g *Guard) run(db *gorm.DB, send func(*gorm.DB), creates bool) {
 	stmt := db.Statement
-	c := conn{ConnPool: stmt.ConnPool, Guard: g, stmt: stmt, ownRows: creates && stmt.SQL.Len() == 0}
+	c := conn{ConnPool: stmt.ConnPool, Guard: g, stmt: stmt, built: stmt.SQL.Len() == 0}
+	c.ownRows = creates && c.built
 	if db.DryRun { // which is also how GORM builds a subquery
 		if send(db); db.Error == nil {
 			c.preview()
@@ -98,6 +99,8 @@ type conn struct {
 	gorm.ConnPool
 	*Guard
 	stmt *gorm.Statement
+	// built says that GORM builds the SQL for the statement's model, as it does not for Raw and Exec.
+	built bool
 	// ownRows says that GORM wrote the VALUES from the model's fields, and ownQuery
 	// that the plugin wrote all the SQL. Their keys have the right form, unless they are bridged.
 	ownRows, ownQuery bool

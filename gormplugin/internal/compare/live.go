@@ -8,6 +8,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -106,13 +107,10 @@ func (q question) typeName(ctx context.Context, e *engine.Engine, conn gorm.Conn
 		if conn.QueryRowContext(ctx, "SHOW CREATE TABLE "+q.table).Scan(new(string), &create) != nil || q.lengthIn(create) == "(16)" {
 			name = sixteenBytes
 		}
-	case e == engine.SQLite && (name == "BLOB" || name == "" || strings.Contains(name, "BINARY")): // which can hold text too
-		var isKey bool
-		err = conn.QueryRowContext(ctx, "SELECT typeof("+quoted+") = 'blob' AND length("+quoted+") = 16 FROM "+q.table+
-			" WHERE "+quoted+" IS NOT NULL LIMIT 1").Scan(&isKey)
-		if name = "BLOB"; isKey {
-			name = sixteenBytes
-		}
+	case e == engine.SQLite && (name == "BLOB" || name == "" || name == "UUID" || strings.Contains(name, "BINARY")): // which can hold text too
+		name = "BLOB"
+		err = conn.QueryRowContext(ctx, fmt.Sprintf("SELECT CASE WHEN typeof(%[1]s) = 'blob' AND length(%[1]s) = 16 THEN '%[2]s' "+
+			"WHEN typeof(%[1]s) = 'text' THEN 'TEXT' ELSE 'BLOB' END FROM %[3]s WHERE %[1]s IS NOT NULL LIMIT 1", quoted, sixteenBytes, q.table)).Scan(&name)
 	}
 	return name, err == nil, err
 }

@@ -111,7 +111,8 @@ func (r *review) resolve(counterparts []counterpart, m *meeting.Meeting, c meeti
 		return counterparts
 	}
 	t, column := r.owner(m, c)
-	switch bridged := r.noteBridged(m, c, t); {
+	bridged := r.noteBridged(m, c, t)
+	switch {
 	case column == nil, bridged:
 	case column.disputed:
 		column = r.settle(t, c.Name, column)
@@ -124,6 +125,9 @@ func (r *review) resolve(counterparts []counterpart, m *meeting.Meeting, c meeti
 	}
 	if column == nil {
 		return counterparts
+	}
+	if !bridged && r.sendsUncheckedBytes(m, c, column) {
+		r.checkHoldsBytes(t, c.Name)
 	}
 	return append(counterparts, counterpart{column, c.Name, c.Way})
 }
@@ -164,7 +168,7 @@ func (r *review) owner(m *meeting.Meeting, c meeting.Column) (meeting.Table, *co
 		}
 		return t, column
 	}
-	if r.dry || !r.hasKeyLike(m) {
+	if r.dry || !r.hasKeyLike(m) && !r.hasBinaryKey(m) {
 		return meeting.Table{}, nil
 	}
 	for _, t := range c.Tables {

@@ -76,6 +76,44 @@ func TestEveryStatementIsRefusedOnUUIDsThatAreStoredAsText(t *testing.T) {
 	})
 }
 
+func TestSQLOfOnesOwnSendsNoBinaryKeyToOtherColumns(t *testing.T) {
+	eachApp(t, []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.SQLite}, func(a *app) {
+		keyTypes := pick(a, []string{"CHAR(36)", "VARCHAR(40)", "BIGINT"}, nil, []string{"TEXT", "uuid", "BLOB", "", "INTEGER"})
+		if strings.HasSuffix(a.Name(), "mariadb") {
+			keyTypes = append(keyTypes, "UUID") // which reads a parameter's bytes as text
+		}
+		for _, keyType := range keyTypes {
+			var old any = oldID.String()
+			if strings.Contains(keyType, "INT") {
+				old = 7
+			}
+			a.createNotes(keyType, old)
+			db, _ := a.deploy(gormplugin.Config{})
+			refused := func(key any) {
+				for _, err := range []error{
+					db.Exec("DELETE FROM notes WHERE id <> ?", key).Error,
+					db.Exec("INSERT INTO notes (id) VALUES (?)", key).Error,
+					db.Raw("SELECT body FROM notes WHERE id = ?", key).Scan(new([]string)).Error,
+					db.Table("notes").Where("id = ?", key).Count(new(int64)).Error,
+				} {
+					a.refuses(err, sqltypes.ErrInvalid, "notes.id", "sqltypes.UUIDText")
+				}
+			}
+			refused(oldID)
+			// From here on the plugin knows a model of the table, by which it would turn text into bytes.
+			inner := db.Model(&binaryNote{}).Select("body").Where("id <> ?", oldID)
+			a.refuses(db.Table("(?) AS n", inner).Count(new(int64)).Error, sqltypes.ErrInvalid, "notes.id")
+			refused(oldID)
+			refused(oldID.String())
+			a.equal(a.count("notes WHERE body = 'old'"), 1)
+
+			a.rightNotes()
+			a.must(db.Exec("INSERT INTO notes (id) VALUES (?)", oldID).Error)
+			a.equal(db.Exec("DELETE FROM notes WHERE id = ?", oldID).RowsAffected, int64(1))
+		}
+	})
+}
+
 func TestAJoinIsAUseOfTheJoinedModel(t *testing.T) {
 	type Owner struct {
 		ID       sqltypes.Snowflake
