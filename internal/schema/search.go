@@ -175,7 +175,7 @@ func (s *Search) Graph() *Graph {
 	for i, c := range s.holders {
 		decided[i] = s.decide(c)
 		for _, r := range decided[i] {
-			if r.Certainty == Likely && r.Has(ByValues) {
+			if r.Certainty == Likely && r.Has(ByValues) && r.To.Table != c.Table { // one parent_id says nothing of another
 				votes[namesakeOf(c)] = append(votes[namesakeOf(c)], r.To)
 			}
 		}

@@ -86,6 +86,8 @@ func TestWhatValuesReferTo(t *testing.T) {
 		{"namesakes, and older keys", []string{users, "a: signer^ int", "b: signer^ int", "old: signer int", "older: signer int"},
 			rows{"users.id": all, "a.signer": following, "b.signer": following, "old.signer": all[:11000], "older.signer": all[:9000]},
 			"a.signer>users b.signer>users old.signer>users older.signer>users?"},
+		{"a namesake that refers to its own table", []string{"users: id*+ int, parent_id int", "empty: parent_id int"},
+			rows{"users.id": all, "users.parent_id": following}, "users.parent_id>users"},
 		{"a count with one great value", []string{users, "t: posts^ int"}, rows{"users.id": all, "t.posts": append(numbers(900, 7, 40), "19990")}, "t.posts>users?"},
 		{"an ID with one great value", []string{users, "t: signer_id^ int"}, rows{"users.id": all, "t.signer_id": append(numbers(900, 7, 40), "19990")}, "t.signer_id>users"},
 		{"a column far too short for the keys", []string{"users: id* text", "relic: user_id char1", "cut: user_id char1", "new: user_id char1", "t: user_id char36"},
