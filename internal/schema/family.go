@@ -113,7 +113,7 @@ func (g *Graph) KeyToConvert(t *Table, to Target) []TableColumn {
 func (g *Graph) Undecided(to Target, dismissed func(TableColumn) bool, columns ...TableColumn) []Reference {
 	tied := g.Tied(columns...)
 	family := g.Family(func(r Reference) bool {
-		return (to.Changes(r.From.Type) || to.Keeps(r.From.Type)) && !(r.Inferred() && dismissed(r.From))
+		return (to.Changes(r.From.Type) || to.Keeps(r.From.Type)) && (!r.Inferred() || !dismissed(r.From))
 	}, tied...)
 	var undecided []Reference
 	for _, r := range family {

@@ -45,7 +45,7 @@ func indexNames(g *Graph) nameIndex {
 		}
 		file(x.exact, name, key)
 		last := len(name) - 1
-		thing := append(name[:last:last], inflection.Singular(name[last]))
+		thing := append(slices.Clone(name[:last]), inflection.Singular(name[last]))
 		if last > 0 && thing[last] == "entity" && g.tables[Name{t.Name.Schema, strings.Join(thing[:last], "_")}] == nil { // customer_entity
 			thing = thing[:last]
 		}

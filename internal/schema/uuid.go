@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-const (
-	clockSlack = 24 * time.Hour     // how far ahead the clock of a key's maker may be
-	Recently   = 7 * 24 * time.Hour // is the age of the oldest key that [Keys.RecentV7] counts
-)
+const clockSlack = 24 * time.Hour // how far ahead the clock of a key's maker may be
+
+// Recently is the age of the oldest key that [Keys.RecentV7] counts.
+const Recently = 7 * 24 * time.Hour
 
 // A Version is a UUID's version, and the order in which its bytes are stored.
 type Version struct {

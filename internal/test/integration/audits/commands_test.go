@@ -60,9 +60,10 @@ func family(r *rand.Rand, e testdb.Engine, parent string) (statements []string) 
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	keyType, value := pick("INT", "BIGINT", "VARCHAR(38)"), "2000000000"
 	key := "id " + keyType + pick(" PRIMARY KEY", " PRIMARY KEY", " NOT NULL UNIQUE")
-	if keyType == "VARCHAR(38)" {
+	switch keyType {
+	case "VARCHAR(38)":
 		value = pick(v7a, "'{"+strings.Trim(v7a, "'")+"}'", strings.ToUpper(v7a))
-	} else if keyType == "INT" {
+	case "INT":
 		key = "id " + counterKey(e)
 	}
 	statements = []string{
