@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"time"
 	"unicode/utf8"
 )
@@ -36,31 +37,27 @@ type Keys struct {
 // Judge describes the values of a column. Numbers come as decimal text, and
 // NULL as nil. Times inside keys are judged against now.
 func Judge(column Type, values [][]byte, now time.Time) Keys {
-	distinct := map[string]bool{}
-	length := 0
+	var keys Keys
+	var numbers []*big.Int // in the order of reading, which is quick to sort
+	distinct, length := make(map[string]bool, len(values)), 0
 	for _, value := range values {
-		if value != nil && !distinct[string(value)] {
-			distinct[string(value)] = true
-			length += len(value)
+		if value == nil || distinct[string(value)] {
+			continue
 		}
-	}
-	keys := Keys{Count: len(distinct)}
-	if keys.Count == 0 {
-		return keys
-	}
-	keys.Width = float64(length) / float64(keys.Count)
-
-	var numbers []*big.Int
-	for value := range distinct {
+		distinct[string(value)], length = true, length+len(value)
 		if column.Kind == Text {
-			keys.Longest = max(keys.Longest, utf8.RuneCountInString(value))
+			keys.Longest = max(keys.Longest, utf8.RuneCount(value))
 		} else {
 			keys.Longest = max(keys.Longest, len(value))
 		}
-		if n, ok := new(big.Int).SetString(value, 10); ok && column.IsNumber() {
+		if n, ok := WholeNumber(value); ok && column.IsNumber() {
 			numbers = append(numbers, n)
 		}
 	}
+	if keys.Count = len(distinct); keys.Count == 0 {
+		return keys
+	}
+	keys.Width = float64(length) / float64(keys.Count)
 	if len(numbers) == 0 {
 		keys.judgeUUIDs(column, distinct, now)
 		return keys
@@ -69,6 +66,14 @@ func Judge(column Type, values [][]byte, now time.Time) Keys {
 	keys.Least, keys.Greatest = numbers[0], numbers[len(numbers)-1]
 	keys.Snowflakes = areSnowflakes(numbers, now)
 	return keys
+}
+
+// WholeNumber reads decimal text. Most fits 64 bits, which strconv reads several times as fast.
+func WholeNumber(text []byte) (*big.Int, bool) {
+	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		return big.NewInt(n), true
+	}
+	return new(big.Int).SetString(string(text), 10)
 }
 
 // UUIDs returns how many of the values are UUIDs.

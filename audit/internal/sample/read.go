@@ -182,7 +182,7 @@ func ahead(counter *schema.Counter, values [][]byte) []*big.Int {
 	}
 	var found []*big.Int
 	for _, value := range values {
-		if n, ok := new(big.Int).SetString(string(value), 10); ok && order(n, counter.Next) >= 0 {
+		if n, ok := schema.WholeNumber(value); ok && order(n, counter.Next) >= 0 {
 			found = append(found, n)
 		}
 	}
