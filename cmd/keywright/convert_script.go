@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -25,6 +26,6 @@ func printScript(w io.Writer, p *convert.Plan) error {
 	for _, warning := range p.Warnings {
 		t.line("-- %s", warning)
 	}
-	t.WriteString(ddl.Script(p.Steps[0].SQL) + "\n")
+	fmt.Fprintln(&t, ddl.Script(p.Steps[0].SQL))
 	return t.writeTo(w)
 }

@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,7 +134,7 @@ func TestLookAlikes(t *testing.T) {
 			}
 			continue
 		}
-		got := append(f.also, "|")
+		got := slices.Concat(f.also, []string{"|"})
 		for _, l := range f.LookAlikes {
 			got = append(got, l.Column)
 		}

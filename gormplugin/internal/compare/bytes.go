@@ -29,7 +29,8 @@ func (r *review) sendsUncheckedBytes(m *meeting.Meeting, c meeting.Column, known
 	case known.key == nil || known.guessed:
 		return r.hasBinaryKey(m)
 	}
-	return known.form == keytype.Bytes && !(r.built && known == r.own[c.Name])
+	checked := r.built && known == r.own[c.Name]
+	return known.form == keytype.Bytes && !checked
 }
 
 // checkHoldsBytes asks the database whether a column can equal a binary key.

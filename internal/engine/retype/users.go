@@ -15,7 +15,8 @@ import (
 func (p *Plan) Doubt() string {
 	for _, c := range p.Changed() {
 		next := p.Types[c.Column]
-		if user := p.user(c, p.reliesOnType); user != "" && next.Kind != c.Type.Kind && !(next.IsNumber() && c.Type.IsNumber()) {
+		alike := next.Kind == c.Type.Kind || next.IsNumber() && c.Type.IsNumber()
+		if user := p.user(c, p.reliesOnType); user != "" && !alike {
 			return fmt.Sprintf("%s is used as %s by %s, which may not work with %s: change or drop that first", c.FullName(), c.Type.Kind, user, next.SQL)
 		}
 	}
