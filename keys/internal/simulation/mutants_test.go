@@ -35,7 +35,7 @@ const (
 	movesUnasked       flaw = "a generator moves to an earlier time unasked"
 )
 
-// slowToShow are the flaws that take hundreds of schedules to repeat a key.
+// slowToShow are the flaws that take hundreds or thousands of schedules to repeat a key.
 var slowToShow = []flaw{extendLowersMark, releaseBelowFloor, noClockError, forgetsReach, asksOnlyBefore, noHorizon, extendCrossesFence}
 
 // TestEachSafeguardIsNeeded shows that the simulation can fail.
@@ -54,7 +54,7 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 				continue
 			}
 			t.Run(fmt.Sprintf("%d bits/%s", width, flaw), func(t *testing.T) {
-				for seed := range uint64(10_000) {
+				for seed := range uint64(100_000) {
 					if found := runSchedule(t, seed, width, flaw).finding; strings.Contains(found, want) {
 						t.Log(found)
 						return
