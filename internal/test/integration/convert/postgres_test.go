@@ -236,7 +236,7 @@ func TestPostgresFillsRowsThatMovedBehindTheCursor(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair, "CREATE INDEX backwards ON b (n DESC)")
 	moved := false
-	db.run(t, convert.Request{Table: "a", To: convert.BigInt, Not: []string{"b.n"}}, convert.Options{Swap: true, Observe: func(e convert.Event) {
+	db.run(t, convert.Request{Table: "a", To: convert.BigInt, Not: []string{"*.n"}}, convert.Options{Swap: true, Observe: func(e convert.Event) {
 		if e.Kind == convert.Advanced && strings.HasSuffix(e.Title, ".b") && !moved {
 			moved = true
 			db.exec(t, "CLUSTER b USING backwards")
