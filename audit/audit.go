@@ -1,37 +1,3 @@
-// Package audit finds what is wrong with the keys that a database already has:
-// counters that are running out, references too narrow for their keys, UUIDs
-// stored as text, and more. It serves MySQL, MariaDB, PostgreSQL and SQLite.
-//
-// It is safe on production. It needs only SELECT, reads in read-only
-// transactions, limits the time of each statement, and reads at most a few
-// thousand values of a column. What it cannot see is listed in
-// [Report.NotChecked]. No row's value is in a report, apart from a counter's position.
-//
-//	report, err := audit.Run(ctx, db, audit.Config{})
-//	if err != nil {
-//		return err
-//	}
-//	for _, finding := range report.Findings {
-//		log.Println(finding.Severity, finding.Table, finding.Message)
-//	}
-//
-// # Rules
-//
-// These names appear in [Finding.Rule] and [Config.Ignore]:
-//
-//	key-exhaustion        a counter past half of its limit
-//	column-exhaustion     a narrow ID or indexed column past half of its limit, whatever fills it
-//	narrow-reference      a column that cannot hold every value of the key it refers to
-//	mismatched-reference  a reference whose type, sign or collation differs from its key's
-//	counter-behind        a sequence whose next value is already in the table
-//	counter-on-snowflake  auto-increment still on where the keys are Snowflakes
-//	foreign-layout        Snowflakes from the future, by the layouts of the registry
-//	text-uuid             UUIDs stored as text
-//	random-key            a primary key of random UUIDs
-//	swapped-uuid          bytes stored with UUID_TO_BIN(u, 1)
-//	mixed-spelling        text UUIDs in several spellings that the collation tells apart
-//	no-primary-key        a table without one
-//	split-registry        copies of Keywright's tables whose nodes overlap
 package audit
 
 import (

@@ -39,7 +39,7 @@ type Table struct {
 	Key  []string `json:"key"`
 	Type string   `json:"type"`
 	// Kind is judged from a sample of the values: "autoinc", "snowflake",
-	// "uuidv7", "uuidv4-text" and others, which the manual lists.
+	// "uuidv7", "uuidv4-text" and others, which the package comment lists.
 	Kind string `json:"kind"`
 	// Rows is an estimate from the engine's statistics, unless RowsExact is true.
 	Rows      *int64 `json:"rows"`

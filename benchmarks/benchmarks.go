@@ -1,10 +1,3 @@
-// Package benchmarks measures what each kind of primary key costs on a real
-// database: insert rate, page splits, fill, index sizes, reads and write volume.
-// It can copy the shape of a user's table, and project its size to more rows.
-// It is the whole of the commands keywright bench and keywright report.
-//
-// A run works only in objects that it created under a fresh name, and removes
-// them whether it succeeds, fails or is cancelled.
 package benchmarks
 
 import (

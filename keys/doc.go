@@ -1,5 +1,23 @@
-// Package keys makes primary keys in the application: UUIDv7 and UUIDv4, which
-// need no coordination, and 64-bit Snowflakes, which lease a node number.
+// Package keys makes primary keys in the application. A UUID needs no set-up:
+//
+//	id := keys.NewUUIDv7()
+//
+// A Snowflake takes 8 bytes instead of 16. Its generator leases a node number from a
+// [Registry], which is usually your own database, through package sqlregistry:
+//
+//	gen, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
+//	if err != nil {
+//		return err
+//	}
+//	defer gen.Close()
+//
+//	id, err := gen.Next(ctx)
+//
+// Make one generator for the process, and share it among goroutines. With GORM, package
+// gormplugin does all this for you. Package sqltypes has the keys' types.
+//
+// The rest of this comment explains why a Snowflake never repeats. You do not need it to
+// use the package.
 //
 // # Terms
 //

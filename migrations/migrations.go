@@ -1,5 +1,9 @@
-// Package migrations creates Keywright's tables on MySQL, MariaDB, PostgreSQL
-// and SQLite.
+// Package migrations creates Keywright's tables on MySQL, MariaDB, PostgreSQL and SQLite.
+// Call it at start-up, unless the GORM plugin's Lease does so for you:
+//
+//	err := migrations.Up(ctx, db)
+//
+// If a tool of your own owns the schema, see [Adopt] and [SQL].
 //
 // It runs goose with a version table of its own, keywright_schema_version, so
 // the application's migrations are not affected. Any number of processes may

@@ -1,5 +1,15 @@
-// Package sqltypes holds key values, and how they travel through SQL, JSON,
-// text and GORM. It makes no keys: package keys does.
+// Package sqltypes has the types of primary keys. Put one in your struct, and
+// parse the keys that clients send:
+//
+//	type Order struct {
+//		ID         sqltypes.Snowflake
+//		CustomerID sqltypes.UUID
+//	}
+//
+//	id, err := sqltypes.ParseSnowflake(r.PathValue("id"))
+//
+// The types work in SQL, JSON, text and GORM. This package makes no keys:
+// packages gormplugin and keys do.
 //
 //	Type       MySQL       PostgreSQL  SQLite  JSON
 //	Snowflake  BIGINT      bigint      BIGINT  "1050118621198921728"
@@ -38,4 +48,10 @@
 //
 // A type declared as "type OrderID sqltypes.Snowflake" has none of a key's
 // methods. An alias, "type OrderID = sqltypes.SnowflakeOf[Order]", keeps them.
+//
+// If models in two packages refer to each other, their keys would make an import
+// cycle. An entity can be any type, so declare it in a package that imports neither:
+//
+//	type order struct{}
+//	type OrderID = sqltypes.SnowflakeOf[order]
 package sqltypes

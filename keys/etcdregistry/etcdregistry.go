@@ -1,4 +1,18 @@
-// Package etcdregistry leases Snowflake nodes from etcd.
+// Package etcdregistry leases Snowflake nodes from etcd, for generators that share no
+// database. The example shows the client's settings.
+//
+//	registry, err := etcdregistry.New(client, etcdregistry.Config{Namespace: "orders"})
+//	gen, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
+//
+// It keeps these keys under [Config.Prefix], with the namespace escaped as in a URL's
+// query:
+//
+//	NAMESPACE/header  the layout
+//	NAMESPACE/node/N  the token, the holder and the mark
+//	NAMESPACE/held/N  nothing: it exists while the node is held
+//
+// A generator's Close can time out in an election. Its node then comes free after one
+// window.
 //
 // A node's token and mark are in a key that never expires. A second key, bound
 // to an etcd lease, says only that the node is held. Etcd counts a lease in

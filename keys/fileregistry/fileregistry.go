@@ -1,6 +1,11 @@
-// Package fileregistry keeps the mark of one fixed node in a state file, so that
-// no key repeats when a process restarts after its clock stepped back. The mark
-// is the latest time that the node's keys may carry.
+// Package fileregistry serves a process that has a fixed node number and a disk:
+//
+//	registry, err := fileregistry.New("/var/lib/shop/keywright.json", 7, fileregistry.Config{})
+//	gen, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
+//
+// It keeps the node's mark in a state file, so that no key repeats when the process
+// restarts after its clock stepped back. The mark is the latest time that the node's keys
+// may carry.
 //
 // The file records the node and the layout. It is replaced atomically and
 // synced before any key relies on it. While a generator runs it holds a lock on

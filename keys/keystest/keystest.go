@@ -1,6 +1,10 @@
-// Package keystest has generators that give the same keys on every run, for
-// golden files, fixtures and examples. Never use one in production: a second
-// process, or the same one after a restart, repeats every key.
+// Package keystest has generators that give the same keys on every run, for golden files,
+// fixtures and examples. Give them to the GORM plugin in place of Lease:
+//
+//	db.Use(gormplugin.New(gormplugin.Config{Snowflake: keystest.Snowflake(1), UUID: keystest.UUIDv7(1)}))
+//
+// Never use one in production: a second process, or the same one after a restart, repeats
+// every key.
 //
 // Each generator counts from 1, whether it is asked with Next or with Fill, so
 // its keys rise. Generators of different series share no key. Give each test its

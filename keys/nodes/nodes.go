@@ -1,6 +1,10 @@
-// Package nodes carries out an operator's steps on a registry: it lists the
-// nodes, sets a node's mark, and changes the layout. The command "keywright
-// nodes" is built on it.
+// Package nodes carries out an operator's steps on a registry: it lists the nodes, sets a
+// node's mark, and changes the layout. The command "keywright nodes" is built on it.
+//
+//	listing, err := nodes.List(ctx, registry)
+//	for _, node := range listing.Nodes {
+//		fmt.Println(node.Number, node.State, node.Holder)
+//	}
 //
 // The registry must come from sqlregistry, etcdregistry, zkregistry or
 // fileregistry. Package keys defines node, mark, holder and layout.

@@ -1,5 +1,9 @@
-// Package opaque maps keys to public IDs that show neither time nor order, and
-// back, with no second column.
+// Package opaque maps keys to public IDs that show neither time nor order, and back, with
+// no second column.
+//
+//	orders, err := opaque.New[sqltypes.Snowflake]("ord", opaque.Secret{Version: '1', Key: secret})
+//	token := orders.Encode(order.ID) // such as ord_1fka70q0yzfybfn13kaaf2fg5wg
+//	id, err := orders.Decode(token)
 //
 // A token is a prefix, an underscore, the version of the secret, and the
 // encrypted key in lower-case base 32. One key always gives the same token

@@ -1,6 +1,10 @@
-// Package promkeys exposes the statistics and health of Snowflake generators,
-// sequences and round robins to Prometheus.
-// Every metric's name starts with keywright_.
+// Package promkeys exposes the statistics and health of Snowflake generators, sequences and
+// round robins to Prometheus:
+//
+//	prometheus.MustRegister(promkeys.NewCollector(generator))
+//
+// Every metric's name starts with keywright_. The manual's docs/operations.md has alert
+// rules.
 //
 // A scrape takes a snapshot in memory: it does not wait for any server,
 // and adds nothing to the cost of a key.

@@ -1,5 +1,9 @@
-// Package registrytest is the suite that every leasing [keys.Registry] passes.
-// Run it against the real server.
+// Package registrytest checks a leasing [keys.Registry] of your own. Run it against the
+// real server:
+//
+//	registrytest.Run(t, func(t *testing.T) registrytest.Opener {
+//		return func(nodes keys.NodeRange) keys.Registry { return open(t.Name(), nodes) }
+//	})
 package registrytest
 
 import (

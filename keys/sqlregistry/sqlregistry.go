@@ -1,14 +1,15 @@
-// Package sqlregistry leases Snowflake nodes from MySQL, MariaDB, PostgreSQL or
-// SQLite, in the tables that package migrations creates.
-//
-// Each statement commits by itself and nothing depends on the session,
-// so it works through PgBouncer and on a pool of one connection.
-// The pool must reach the primary, and no lagging replica. When the pool is
-// full, a renewal goes ahead of the application's own callers.
+// Package sqlregistry leases Snowflake nodes from MySQL, MariaDB, PostgreSQL or SQLite, in
+// the tables that package migrations creates.
 //
 //	err := migrations.Up(ctx, db)
 //	registry, err := sqlregistry.New(ctx, db, sqlregistry.Config{})
 //	gen, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
+//
+// Each statement commits by itself and nothing depends on the session, so it works through
+// PgBouncer and on a pool of one connection. The pool must reach the primary, and no
+// lagging replica. When the pool is full, a renewal goes ahead of the application's own
+// callers. If it has waited 250 ms and the reserved time is used up, they fail at once,
+// since they may hold the connection that it needs.
 //
 // Leases expire by the server's clock. A process whose own clock is more than a
 // minute off from it is refused with [keys.ErrClockSkew].

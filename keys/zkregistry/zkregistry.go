@@ -1,4 +1,19 @@
-// Package zkregistry leases Snowflake nodes from ZooKeeper.
+// Package zkregistry leases Snowflake nodes from ZooKeeper, for generators that share no
+// database.
+//
+//	conn, _, err := zk.Connect(servers, session, zk.WithDialer(zkregistry.Dialer(session)))
+//	registry, err := zkregistry.New(conn, zkregistry.Config{Namespace: "orders"})
+//	gen, err := keys.NewSnowflake(ctx, keys.SnowflakeConfig{Registry: registry})
+//
+// It keeps these znodes under [Config.Prefix]:
+//
+//	namespace-NAMESPACE          the layout
+//	namespace-NAMESPACE/nodes-N  the token, holder, mark and lease of each of 16 nodes from N
+//	clock                        nothing: it is written to read the leader's time
+//
+// Namespaces with different ACLs need different prefixes. Run "keywright nodes layout" with
+// the application's login, since it can create a namespace's znode. The listing of
+// "keywright nodes" only reads, and so judges expiry by its own clock.
 //
 // Nodes are kept in persistent znodes, so a mark outlives any session, and a
 // session that expires costs a holder nothing. Leases expire by the clock of the

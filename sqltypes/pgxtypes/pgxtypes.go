@@ -1,10 +1,15 @@
-// Package pgxtypes teaches native pgx to send keys in every exec mode: alone,
-// behind a pointer, an sql.Null or an embedding struct, under a type name of
-// your own, and in slices and arrays of those.
+// Package pgxtypes teaches native pgx to send keys in every exec mode. Add one line to a
+// pgxpool.Config:
 //
-// Without it, the exec and simple_protocol modes, which are usual behind
-// PgBouncer, send a UUID's bytes where the server wants its text, and cannot
-// send a list of keys at all.
+//	config.AfterConnect = pgxtypes.AfterConnect
+//
+// Keys then work alone, behind a pointer, an sql.Null or an embedding struct, under a type
+// name of your own, and in slices and arrays of those.
+//
+// Without it, the exec and simple_protocol modes, which are usual behind PgBouncer, send a
+// UUID's bytes where the server wants its text, and cannot send a list of keys at all. In
+// those modes, give sqlx.In a lone key as a UUIDText, since it turns a UUID into bytes
+// before pgx sees it.
 package pgxtypes
 
 import (

@@ -9,7 +9,7 @@ import (
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 
-func TestTheREADMEShowsRealOutput(t *testing.T) {
+func TestTheManualShowsRealOutput(t *testing.T) {
 	t.Parallel()
 	read := func(path string) string {
 		data, err := os.ReadFile(path)
@@ -24,7 +24,7 @@ func TestTheREADMEShowsRealOutput(t *testing.T) {
 
 	out := shell(t, reader, "keywright audit 2>/dev/null; test $? = 2")
 	_, out, _ = strings.Cut(out, "\n\n") // the title has the database's name and version
-	if !strings.Contains(read(filepath.Join(testdb.Root(), "README.md")), "```text\n"+out+"```\n") {
-		t.Errorf("the README lacks this output:\n%s", out)
+	if !strings.Contains(read(filepath.Join(testdb.Root(), "docs", "audit.md")), "```text\n"+out+"```\n") {
+		t.Errorf("docs/audit.md lacks this output:\n%s", out)
 	}
 }
