@@ -1,17 +1,19 @@
 // Package sequence hands out numbers and keys that a database keeps count of.
 //
-//		tickets, err := sequence.New(ctx, db, sequence.Config{Name: "tickets", Block: 1000})
-//		if err != nil {
-//			return err
-//		}
-//		defer tickets.Close()
+//	tickets, err := sequence.New(ctx, db, sequence.Config{Name: "tickets", Block: 1000})
+//	if err != nil {
+//		return err
+//	}
+//	defer tickets.Close()
 //
-//		number, err := tickets.Next(ctx)
+//	number, err := tickets.Next(ctx)
 //
-//	  - A [Sequence] gives integers that never repeat and may have gaps, one at a time as a
-//	    ticket server does, or from blocks reserved ahead.
-//	  - [Gapless] gives 1, 2, 3 inside the caller's transaction, for invoices.
-//	  - [Idempotent] gives the same key each time that a request is retried.
+// There are three kinds:
+//
+//   - A [Sequence] gives integers that never repeat and may have gaps,
+//     one at a time as a ticket server does, or from blocks reserved ahead.
+//   - [Gapless] gives 1, 2, 3 inside the caller's transaction, for invoices.
+//   - [Idempotent] gives the same key each time that a request is retried.
 //
 // They work on MySQL, MariaDB, PostgreSQL and SQLite, in the tables that package migrations
 // creates. They borrow the caller's pool and never close it. Names and request keys have 1
