@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 
 	"gorm.io/gorm"
+
+	"github.com/keywright/keywright/internal/engine"
 )
 
 // gates is the number of rows in keywright_series_gates.
@@ -44,7 +46,34 @@ func NewGapless(ctx context.Context, db *sql.DB) (*Gapless, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Gapless{gate: e.SeriesGate, count: countOne(e, "keywright_series", "name", "issued")}, nil
+	gate, err := gateOf(ctx, e, db)
+	if err != nil {
+		return nil, failed("ask whether the server is a member of a Galera cluster", err)
+	}
+	return &Gapless{gate: gate, count: countOne(e, "keywright_series", "name", "issued")}, nil
+}
+
+// gateOf returns the statement that queues the writers of a series, if they need one.
+//
+// Galera gets none. A member that is out of touch refuses ROLLBACK, so a transaction
+// can stay open in the pool. The next write through another member undoes one that
+// holds the series' row. But a gate's row never changes, so nothing would free it.
+// The deadlock that a gate prevents is the error that Galera gives for any conflict.
+func gateOf(ctx context.Context, e *engine.Engine, db *sql.DB) (string, error) {
+	if e.SeriesGate == "" {
+		return "", nil
+	}
+	var galera string
+	err := engine.Retry(ctx, func() error {
+		return db.QueryRowContext(ctx, "SHOW GLOBAL VARIABLES LIKE 'wsrep_on'").Scan(new(string), &galera)
+	})
+	switch {
+	case err != nil && !errors.Is(err, sql.ErrNoRows):
+		return "", err
+	case galera == "ON":
+		return "", nil
+	}
+	return e.SeriesGate, nil
 }
 
 // Next returns the next number of the series, and opens a new series at 1. A
@@ -56,6 +85,10 @@ func NewGapless(ctx context.Context, db *sql.DB) (*Gapless, error) {
 //
 // On MySQL it sets the session's LAST_INSERT_ID(), and one pair of series in
 // 1,024 shares a queue.
+//
+// On Galera no series share a queue, and any writer can get a deadlock error,
+// here or later in tx: run it again. If the member refuses the rollback, discard
+// the connection, or its next BEGIN may commit the number without its row.
 func (g *Gapless) Next(ctx context.Context, tx Tx, name string) (int64, error) {
 	if plain, ok := tx.(*sql.Tx); tx == nil || ok && plain == nil {
 		return 0, errors.New("sequence: there is no transaction; take gapless numbers inside the one that stores them")

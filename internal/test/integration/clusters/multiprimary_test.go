@@ -17,16 +17,17 @@ import (
 
 func TestGalera(t *testing.T) {
 	sideBySide(t)
-	testMultiPrimary(t, "mariadb-galera", "wsrep_sync_wait=3")
+	members := testdb.Cluster(t, "mariadb-galera")
+	t.Run("stranded transactions", func(t *testing.T) { outliveStrandedTransactions(t, members) })
+	testMultiPrimary(t, members, "wsrep_sync_wait=3")
 }
 
 func TestGroupReplication(t *testing.T) {
 	needsLong(t)
-	testMultiPrimary(t, "mysql-group", "group_replication_consistency=%27BEFORE%27")
+	testMultiPrimary(t, testdb.Cluster(t, "mysql-group"), "group_replication_consistency=%27BEFORE%27")
 }
 
-func testMultiPrimary(t *testing.T, cluster, freshReads string) {
-	members := testdb.Cluster(t, cluster)
+func testMultiPrimary(t *testing.T, members []*testdb.Server, freshReads string) {
 	t.Run("identity", func(t *testing.T) { membersAreOneIncarnation(t, members) })
 	t.Run("migrations", func(t *testing.T) { migrateThroughAll(t, members) })
 	t.Run("registry", func(t *testing.T) { conformThroughAll(t, members) })
@@ -115,6 +116,8 @@ func workThroughFaults(t *testing.T, members []*testdb.Server) {
 		tr.addSQLJobs(m.Host(), d.pools[i], requests)
 	}
 	tr.addSQLJobs(balanced, d.open(t, members...), requests)
+	// Deferred, because the clients and their locks are gone before any cleanup runs.
+	defer logSessionsOnFailure(t, members)
 	tr.flows("with all members")
 
 	members[2].Freeze(t)
