@@ -292,7 +292,7 @@ func TestSplitRegistry(t *testing.T) {
 }
 
 func TestRemedies(t *testing.T) {
-	partitioned := func(s sketch) { s.tables[1].Partitions = 2 }
+	invalid := func(s sketch) { s.tables[1].Indexes[0].Invalid = true }
 	for _, c := range []struct {
 		sketch sketch
 		want   string
@@ -302,7 +302,7 @@ func TestRemedies(t *testing.T) {
 		{keyed("bigint", "posts: id* int, editor int users.id"), "keywright convert users --to bigint"},
 		{keyed("bigint").counting(1).holding(snowflakes...), "keywright convert users --to snowflake"},
 		{keyed("text").holding(v7), "keywright convert users --to binary"},
-		{keyed("bigint", "posts: id* int, user_id int").with(partitioned), "keywright convert users --to bigint --also posts.user_id --format sql"},
+		{keyed("bigint", "posts: id* int, user_id int").with(invalid), "keywright convert users --to bigint --also posts.user_id --format sql"},
 		{keyed("bytes").holding(bytesOf(v4)), `keywright bench --dsn "$KEYWRIGHT_DSN" --like users`},
 		{keyed("tinyint", "posts: id* int, user_id uint").holding("-1"), ""},
 	} {

@@ -9,41 +9,42 @@ import (
 )
 
 // ErrSwapped says that it is too late to abort.
-var ErrSwapped = errors.New("the swap is done, so the conversion cannot be aborted: run it with --execute to finish")
+var ErrSwapped = errors.New("the swap is done, so the conversion cannot be aborted: end it with --finish or, if it has kept the old tables, go back with --revert")
 
 // Abort removes everything that a conversion has added. The request needs only its table.
 func Abort(ctx context.Context, db *sql.DB, request Request, options Options) (*Result, error) {
-	s, err := openRun(ctx, db, options)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	if err := s.lock(ctx); err != nil {
-		return nil, err
-	}
-	found, err := s.survey(ctx, Request{Table: request.Table})
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Unchanged, s.newPlan(found)}
-	if j := s.Journal; j != nil {
-		if j.Phase == Finish {
+	return withLock(ctx, db, Request{Table: request.Table}, options, func(s *run, found *survey) (*Result, error) {
+		p := s.newDraft(found)
+		switch j := s.Journal; {
+		case j == nil:
+			return &Result{Outcome: Unchanged, Plan: p.Plan}, s.endEmptyJournal(ctx, found)
+		case j.Phase == Finish || j.Back:
 			return nil, ErrSwapped
 		}
-		if result.Plan.Steps, err = s.Recipe.Undo(ctx, s.Session, j); err != nil {
+		if err := s.undo(ctx, p); err != nil {
 			return nil, err
 		}
-		// From here on the copy is incomplete, so no run may resume it.
-		j.Phase, j.Done, j.Position = Undo, 0, recipe.Position{}
-		s.Event = Event{Steps: len(result.Plan.Steps)}
-		if err := s.runPhase(ctx, Undo, result.Plan.Steps); err != nil {
-			return nil, err
-		}
-		result.Outcome = Aborted
+		return &Result{Outcome: Aborted, Plan: p.Plan}, s.End(ctx, found.table)
+	})
+}
+
+// undo removes the copies, and adds its steps to p.
+func (s *run) undo(ctx context.Context, p *recipe.Draft) error {
+	tasks, err := s.Online.Undo(ctx, s.Session, s.Journal)
+	if err != nil {
+		return err
 	}
-	// A run that was killed at its very start leaves a journal's table with no row.
-	if found.database.Table(recipe.JournalName(found.table)) != nil {
-		err = s.End(ctx, found.table)
+	p.Add(tasks...)
+	// From here on the copy is incomplete, so no run may resume it.
+	s.Journal.Start(Undo)
+	s.Expect(tasks)
+	return s.runPhase(ctx, Undo, tasks)
+}
+
+// endEmptyJournal drops what a run leaves that is killed at its very start: a journal's table with no row.
+func (s *run) endEmptyJournal(ctx context.Context, found *survey) error {
+	if s.Online == nil {
+		return nil
 	}
-	return result, err
+	return s.End(ctx, found.table)
 }

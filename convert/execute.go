@@ -3,7 +3,6 @@ package convert
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
@@ -14,12 +13,15 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Unchanged says that there was nothing to convert, or nothing to abort.
+	// Unchanged says that there was nothing to convert, or nothing to remove.
 	Unchanged Outcome = "unchanged"
 	// Paused says that the run stopped before the swap.
 	Paused    Outcome = "paused"
 	Converted Outcome = "converted"
 	Aborted   Outcome = "aborted"
+	Reverted  Outcome = "reverted"
+	// Finished says that the kept tables were dropped.
+	Finished Outcome = "finished"
 	// Refused is for a caller that reports a [RefusedError] as a result.
 	Refused Outcome = "refused"
 )
@@ -28,6 +30,8 @@ const (
 type Result struct {
 	Outcome Outcome `json:"outcome"`
 	Plan    *Plan   `json:"plan"`
+	// Kept says that the old tables are still there, for [Revert] or [DropKept].
+	Kept bool `json:"kept"`
 }
 
 // Preview returns the plan for a request. It changes nothing.
@@ -36,79 +40,86 @@ func Preview(ctx context.Context, db *sql.DB, request Request, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
+	defer s.Close()
 	found, err := s.survey(ctx, request)
 	if err != nil {
 		return nil, err
 	}
+	if s.Journal != nil && s.Journal.Back {
+		p := s.newDraft(found)
+		p.Warn(keptAdvice)
+		return p.Plan, nil
+	}
 	p, _, err := s.plan(ctx, found)
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	return p.Plan, nil
 }
 
 // Execute runs a conversion, or resumes it. If the plan has obstacles, the error
-// is a [*RefusedError]. The pool must allow two connections, except on SQLite.
+// is a [*RefusedError]. The pool must allow two connections, except on SQLite. It
+// is quicker with one more than Options.Workers, and a busy PostgreSQL may need
+// one for each table for the moment of the swap.
 func Execute(ctx context.Context, db *sql.DB, request Request, options Options) (*Result, error) {
-	s, err := openRun(ctx, db, options)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	if err := s.lock(ctx); err != nil {
-		return nil, err
-	}
-	found, err := s.survey(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	// After the first round's swap, only the journal shows that it needed confirming.
-	confirmsWidening := s.Journal != nil && len(s.Journal.NotesOf(recipe.ConfirmationNote)) > 0
-	if s.Journal != nil { // the second round starts anew, and needs the first one's decisions
-		request.Not = slices.Concat(s.Journal.Request.Not, request.Not)
-	}
-	first, dropsCounter, err := s.round(ctx, request, found)
-	if err != nil || request.To != Snowflake || first.Outcome != Converted || dropsCounter {
-		return first, err
-	}
-	if confirmsWidening || first.Plan.NeedsConfirmation {
-		s.Options.Swap = false // it has confirmed the first swap, and the second needs a run of its own
-	}
-	second, err := s.secondRound(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	if second.Outcome == Unchanged {
-		return first, nil
-	}
-	second.Plan.Follow(first.Plan)
-	return second, nil
+	return withLock(ctx, db, request, options, func(s *run, found *survey) (*Result, error) {
+		if s.Journal != nil && s.Journal.Back {
+			return s.resumeKept(ctx, found)
+		}
+		// After the first round's swap, only the journal shows that it needed confirming.
+		confirmsWidening := len(s.Journal.NotesOf(recipe.ConfirmationNote)) > 0
+		if j := s.Journal; j != nil { // the second round starts anew, and needs the first one's decisions
+			request.Table, request.With, request.Not = found.request.Table, found.request.With, slices.Concat(j.Request.Not, request.Not)
+		}
+		first, dropsCounter, err := s.round(ctx, found)
+		if err != nil || request.To != Snowflake || first.Outcome != Converted || dropsCounter {
+			return first, err
+		}
+		if confirmsWidening || first.Plan.NeedsConfirmation {
+			s.Options.Swap = false // it has confirmed the first swap, and the second needs a run of its own
+		}
+		second, err := s.secondRound(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		if second.Outcome == Unchanged {
+			return first, nil
+		}
+		follow(&second.Plan.Warnings, first.Plan.Warnings)
+		follow(&second.Plan.Application, first.Plan.Application)
+		return second, nil
+	})
+}
+
+// follow puts the advice of an earlier round before this one's.
+func follow(advice *[]string, earlier []string) {
+	later := *advice
+	*advice = slices.Clone(earlier)
+	recipe.AddOnce(advice, later...)
 }
 
 // secondRound takes the counter away from a key that is wide now. Unless that is
 // confirmed, it does only what the next release needs in order to write.
 func (s *run) secondRound(ctx context.Context, request Request) (*Result, error) {
+	found, err := s.survey(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	if !s.Options.Swap {
-		found, err := s.survey(ctx, request)
-		if err != nil {
-			return nil, err
-		}
 		p, f, err := s.plan(ctx, found)
 		if err != nil {
 			return nil, err
 		}
 		if f.DropsCounter && !p.PreparesDeploy {
-			return &Result{Paused, p}, nil
+			return &Result{Outcome: Paused, Plan: p.Plan}, nil
 		}
 	}
-	found, err := s.survey(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	result, _, err := s.round(ctx, request, found)
+	result, _, err := s.round(ctx, found)
 	return result, err
 }
 
 // round takes one plan as far as the options allow.
-func (s *run) round(ctx context.Context, request Request, found *survey) (result *Result, dropsCounter bool, err error) {
+func (s *run) round(ctx context.Context, found *survey) (result *Result, dropsCounter bool, err error) {
 	p, f, err := s.plan(ctx, found)
 	if err != nil {
 		return nil, false, err
@@ -118,107 +129,26 @@ func (s *run) round(ctx context.Context, request Request, found *survey) (result
 	}
 	switch {
 	case p.Refused():
-		return nil, false, &RefusedError{Plan: p}
+		return nil, false, &RefusedError{Plan: p.Plan}
 	case s.Journal == nil && len(p.Steps) == 0:
-		return &Result{Unchanged, p}, false, nil
+		return &Result{Outcome: Unchanged, Plan: p.Plan}, false, nil
 	}
-	s.Event = Event{Steps: len(p.Steps)}
+	s.Expect(p.Tasks)
 	if f != nil {
 		dropsCounter = f.DropsCounter
-		// A plan that is one step needs no journal.
-		if s.Journal == nil && len(p.Steps) > 1 {
-			if err := s.Begin(ctx, recipe.NewJournal(found.request, f, p)); err != nil {
-				return nil, false, err
-			}
-		}
-		if err := s.runPhase(ctx, Prepare, p.Phase(Prepare)); err != nil {
+		if err := s.prepare(ctx, found, f, p); err != nil {
 			return nil, false, err
 		}
 		if s.Options.NoSwap || p.NeedsConfirmation && !s.Options.Swap {
-			return &Result{Paused, p}, dropsCounter, nil
+			return &Result{Outcome: Paused, Plan: p.Plan}, dropsCounter, nil
 		}
-		if err := s.swap(ctx, request, p); err != nil {
+		if err := s.swap(ctx, found.request, p); err != nil {
 			return nil, false, err
 		}
 	}
-	if s.Journal != nil {
-		if err := s.runPhase(ctx, Finish, s.Recipe.Finish(s.Journal)); err != nil {
-			return nil, false, err
-		}
-		err = s.End(ctx, found.table)
+	result = &Result{Outcome: Converted, Plan: p.Plan}
+	if err := s.finish(ctx); err != nil || s.Journal == nil {
+		return result, dropsCounter, err
 	}
-	return &Result{Converted, p}, dropsCounter, err
-}
-
-// swap runs the Swap phase. Hours may have passed since the plan was made, so it
-// plans again first.
-func (s *run) swap(ctx context.Context, request Request, p *Plan) error {
-	if s.Journal != nil {
-		found, err := s.survey(ctx, request)
-		if err != nil {
-			return err
-		}
-		if s.Journal == nil {
-			return fmt.Errorf("the journal of the conversion of %s has been removed", p.Table)
-		}
-		if p, _, err = s.plan(ctx, found); err != nil {
-			return err
-		}
-		if p.Refused() {
-			return &RefusedError{Plan: p}
-		}
-		s.Journal.Notes, s.Journal.Done, s.Journal.Position = p.Notes, 0, recipe.Position{}
-	}
-	if err := s.WaitForReplicas(ctx); err != nil {
-		return err
-	}
-	return s.runPhase(ctx, Swap, p.Phase(Swap))
-}
-
-// runPhase runs the steps of a phase that are not done, and moves the journal on to the next phase.
-func (s *run) runPhase(ctx context.Context, phase Phase, steps []Step) error {
-	j := s.Journal
-	if j == nil {
-		j = &recipe.Journal{Phase: phase}
-	}
-	for i, step := range steps {
-		s.Event = Event{Step: s.Event.Step + 1, Steps: s.Event.Steps, Title: step.Title, Phase: phase}
-		if j.Phase != phase || i < j.Done {
-			continue
-		}
-		j.Step, j.Steps, j.Title = s.Event.Step, s.Event.Steps, step.Title
-		j.Swapping = phase == Swap && i == len(steps)-1
-		if err := s.Save(ctx); err != nil {
-			return err
-		}
-		if err := s.runStep(ctx, step); err != nil {
-			return fmt.Errorf("step %d of %d (%s): %w", s.Event.Step, s.Event.Steps, step.Title, err)
-		}
-		j.Done, j.Position = i+1, recipe.Position{}
-	}
-	if next, ok := map[Phase]Phase{Prepare: Swap, Swap: Finish}[phase]; ok && j.Phase == phase {
-		j.Phase, j.Done, j.Swapping = next, 0, false
-	}
-	return s.Save(ctx)
-}
-
-func (s *run) runStep(ctx context.Context, step Step) error {
-	s.Report(Started)
-	err := context.Cause(ctx)
-	switch {
-	case err != nil:
-	case step.Run != nil:
-		err = step.Run(ctx, s.Session)
-	case step.Atomic:
-		err = s.Retry(ctx, func() error {
-			return s.Transaction(ctx, func() error { return s.Send(ctx, step.SQL...) })
-		})
-	default:
-		err = s.Exec(ctx, step.SQL...)
-	}
-	if err != nil {
-		return err
-	}
-	s.Report(Ended)
-	return context.Cause(ctx)
+	return result, dropsCounter, s.keep(ctx, found.request, result)
 }

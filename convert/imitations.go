@@ -2,6 +2,7 @@ package convert
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 
@@ -19,22 +20,22 @@ var imitations = []struct{ mark, product string }{
 }
 
 // refuseImitation returns an error if the server is not the engine whose protocol it speaks.
-func (s *run) refuseImitation(ctx context.Context) error {
-	if s.Engine == engine.SQLite {
+func refuseImitation(ctx context.Context, db *sql.DB, e *engine.Engine) error {
+	if e == engine.SQLite {
 		return nil
 	}
-	said, err := s.Texts(ctx, "SELECT version()")
+	said, err := engine.Values[string](ctx, db, "SELECT version()")
 	if err != nil {
 		return err
 	}
-	if s.Engine != engine.Postgres {
-		comment, _ := s.Texts(ctx, "SELECT @@version_comment") // not every imitation has one
+	if e != engine.Postgres {
+		comment, _ := engine.Values[string](ctx, db, "SELECT @@version_comment") // not every imitation has one
 		said = append(said, comment...)
 	}
 	text := strings.ToLower(strings.Join(said, " "))
 	for _, imitation := range imitations {
 		if strings.Contains(text, imitation.mark) {
-			return fmt.Errorf("keys cannot be converted on %s, which only speaks the protocol of %s: use its own ALTER TABLE", imitation.product, s.Engine.Title)
+			return fmt.Errorf("keys cannot be converted on %s, which only speaks the protocol of %s: use its own ALTER TABLE", imitation.product, e.Title)
 		}
 	}
 	return nil

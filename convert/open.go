@@ -3,7 +3,6 @@ package convert
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"time"
@@ -29,32 +28,45 @@ func openRun(ctx context.Context, db *sql.DB, options Options) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &run{&recipe.Session{Pool: db, Engine: e, Recipe: recipeFor(e.ID), Options: options.WithDefaults()}}
-	if s.Recipe == nil {
+	r := recipeFor(e.ID)
+	if r == nil {
 		return nil, fmt.Errorf("keys cannot be converted on %s", e.Title)
 	}
-	if s.Conn, err = db.Conn(ctx); err != nil {
+	if err := refuseImitation(ctx, db, e); err != nil {
 		return nil, err
 	}
-	if err = s.refuseImitation(ctx); err == nil {
-		err = s.Recipe.Configure(ctx, s.Session)
-	}
-	if err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
+	s, err := recipe.Open(ctx, db, e, r, options)
+	return &run{s}, err
 }
 
-// close discards the connection, and with it the lock and the session's settings.
-func (s *run) close() {
-	_ = s.Conn.Raw(func(any) error { return driver.ErrBadConn })
+// withLock does work under the conversion lock, on what a survey finds for the request.
+func withLock(ctx context.Context, db *sql.DB, request Request, options Options, work func(*run, *survey) (*Result, error)) (*Result, error) {
+	s, err := openRun(ctx, db, options)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	if _, err := s.AskThrottleQuery(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.lock(ctx); err != nil {
+		return nil, err
+	}
+	found, err := s.survey(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	result, err := work(s, found)
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // lock takes the conversion lock.
 func (s *run) lock(ctx context.Context) error {
-	for deadline := time.Now().Add(min(lockPatience, s.Options.Patience)); ; {
-		if taken, err := s.Recipe.TryLock(ctx, s.Session); taken || err != nil {
+	for deadline := time.Now().Add(min(lockPatience, s.Options.Patience)); s.Online != nil; {
+		if taken, err := s.Online.TryLock(ctx, s.Session); taken || err != nil {
 			return err
 		}
 		if time.Now().After(deadline) {
@@ -64,6 +76,7 @@ func (s *run) lock(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
 }
 
 // recipeFor returns a new recipe for the engine with this ID, or nil.

@@ -12,16 +12,15 @@ import (
 // while it runs. The plan has one step, or none if there is nothing to convert.
 // It changes nothing. If there are obstacles, the error is a [*RefusedError].
 //
-// A script takes more than [Execute] does: partitioned tables, the target [Match],
+// A script takes some things that [Execute] does not, such as the target [Match],
 // and a key other than the primary one, which the request names as TABLE.COLUMN.
 func Script(ctx context.Context, db *sql.DB, request Request) (*Plan, error) {
 	s, err := openRun(ctx, db, Options{})
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	request.Script = true
-	database, err := s.Recipe.Read(ctx, s.Session, request)
+	defer s.Close()
+	database, err := s.Recipe.Read(ctx, s.Session, request, true)
 	if err != nil {
 		return nil, fmt.Errorf("read the schema: %w", err)
 	}
@@ -33,11 +32,11 @@ func Script(ctx context.Context, db *sql.DB, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := recipe.FindFamily(database, graph, s.Engine, request)
+	f, err := recipe.FindFamily(database, graph, s.Engine, request, true)
 	if err != nil {
 		return nil, err
 	}
-	p := s.newPlan(&survey{request: request, table: f.Table.Name})
+	p := s.newDraft(&survey{request: request, table: f.Table.Name})
 	describe(p, f)
 	p.Warnings = append(p.Warnings, unseen...)
 	p.RefuseUndecided()
@@ -48,10 +47,10 @@ func Script(ctx context.Context, db *sql.DB, request Request) (*Plan, error) {
 		if statements, err = s.Recipe.Script(ctx, s.Session, f, p); err != nil {
 			return nil, fmt.Errorf("write the script: %w", err)
 		}
-		p.Add(Step{Phase: Swap, Title: "Change the columns", SQL: statements})
+		p.Add(recipe.Task{Phase: Swap, Title: "Change the columns", SQL: statements})
 	}
 	if p.Refused() {
-		return nil, &RefusedError{Plan: p}
+		return nil, &RefusedError{Plan: p.Plan}
 	}
 	switch {
 	case len(f.Members) == 0:
@@ -60,5 +59,5 @@ func Script(ctx context.Context, db *sql.DB, request Request) (*Plan, error) {
 	case f.To == Snowflake:
 		p.Warn("This only widens the columns. Once no writer relies on the counter, the same command prints the script that takes it away.")
 	}
-	return p, nil
+	return p.Plan, nil
 }

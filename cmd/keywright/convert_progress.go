@@ -13,21 +13,16 @@ import (
 	"github.com/keywright/keywright/internal/report"
 )
 
-// convertProgress prints a line for each step. Within a step it draws a bar on a
-// terminal, and elsewhere prints a plain line now and then.
+// convertProgress prints a line for each step. Within a step it draws a bar for
+// the whole run on a terminal, and elsewhere prints a plain line now and then.
 type convertProgress struct {
 	w        io.Writer
 	terminal bool
 	// began says that some step has started.
 	began bool
 	bar   *progressbar.ProgressBar
-	// first is the step's first report of work, and firstAt is its time. A
-	// resumed step does not start at 0, so the pace is measured from there.
-	first   convert.Event
-	firstAt time.Time
-	// printed is the time of the last line, and waited is the last reason to wait that was printed.
-	printed time.Time
-	waited  string
+	// printed is the time of the last line, and waited that of the last one about a wait.
+	printed, waited time.Time
 }
 
 const convertLineEvery = 5 * time.Second
@@ -40,11 +35,14 @@ func newConvertProgress(w io.Writer) *convertProgress {
 func (p *convertProgress) observe(e convert.Event) {
 	switch e.Kind {
 	case convert.Started:
-		p.began, p.firstAt, p.waited = true, time.Time{}, ""
+		p.began, p.waited = true, time.Time{}
 		p.print(fmt.Sprintf("step %d of %d: %s", e.Step, e.Steps, e.Title))
-	case convert.Waiting:
-		if p.waited == "" || time.Since(p.printed) >= convertLineEvery {
-			p.waited = e.Reason
+	case convert.Waiting: // most waits are over at once
+		if p.waited.IsZero() {
+			p.waited = time.Now().Add(time.Second - convertLineEvery)
+		}
+		if time.Since(p.waited) >= convertLineEvery {
+			p.waited = time.Now()
 			p.print("  waiting for " + e.Reason)
 		}
 	case convert.Advanced:
@@ -55,14 +53,10 @@ func (p *convertProgress) observe(e convert.Event) {
 }
 
 func (p *convertProgress) advance(e convert.Event) {
-	if p.firstAt.IsZero() || e.Done < p.first.Done {
-		p.first, p.firstAt = e, time.Now()
-	}
-	if e.Done <= p.first.Done {
+	if e.Left == 0 {
 		return
 	}
-	left := time.Duration(float64(time.Since(p.firstAt)) * float64(e.Total-e.Done) / float64(e.Done-p.first.Done))
-	percent, note := int(100*e.Done/e.Total), fmt.Sprintf("about %v left", left.Round(time.Second))
+	percent, note := int(100*e.Share), fmt.Sprintf("about %v left in all", roughly(e.Left))
 	if !p.terminal {
 		if time.Since(p.printed) >= convertLineEvery {
 			p.print(fmt.Sprintf("  %d%%, %s", percent, note))

@@ -19,8 +19,8 @@ func TestConvertCommand(t *testing.T) {
 		fails bool
 		want  []string
 	}{
-		{"--to bigint", false, []string{"Nothing has been changed", "public.orders.id: integer to bigint", "ADD COLUMN", "Disk: about", "- public.events.order_id"}},
-		{"--to bigint --also events.order_id", false, []string{"WRONG COLUMNS", "unless you add --swap"}},
+		{"--to bigint", false, []string{"Nothing has been changed", "public.orders.id: integer to bigint", "Disk: about", "Time: about", "- public.events.order_id"}},
+		{"--to bigint --verbose", false, []string{"SET SCHEMA", "Swap the tables (swap)"}},
 		{"--to bigint --format json", false, []string{`"obstacles": []`, `"phase": "swap"`, `"disk_bytes"`}},
 		{"--to binary", true, []string{"Obstacles:", "stored as text"}},
 		{"--to binary --execute --format json", true, []string{`"outcome": "refused"`}},
@@ -31,8 +31,15 @@ func TestConvertCommand(t *testing.T) {
 		{"--status --format json", false, []string{`"state": `, `"phase": "swap"`}},
 		{"--to snowflake --execute", true, []string{"finish it with --to bigint"}},
 		{"--abort", false, []string{"Removed all"}},
-		{"--to snowflake --also events.order_id --execute", false, []string{"Stopped before the swap", "order of the columns of public.events to (n, order_id), so it needs --swap"}},
-		{"--to snowflake --execute --swap", false, []string{"are wide, and stay so", "Go on with --execute --swap", "deploy a release"}},
+		{"--revert", true, []string{"only a swap with --keep-old"}},
+		{"--to bigint --also events.order_id --execute --keep-old --workers 1 --rest 0.5", false, []string{"Converted", "Drop them with --finish"}},
+		{"--status", false, []string{"keeps the old tables"}},
+		{"--abort", true, []string{"--revert"}},
+		{"--revert --format json", false, []string{`"outcome": "reverted"`}},
+		{"--to bigint --also events.order_id --execute --keep-old", false, []string{"Converted"}},
+		{"--finish", false, []string{"Dropped the old tables"}},
+		{"--to snowflake --execute --keep-old", true, []string{"no Snowflake fits"}},
+		{"--to snowflake --execute", false, []string{"are wide, and stay so", "Go on with --execute --swap", "deploy a release"}},
 		{"--to snowflake --execute --swap", false, []string{"Converted public.orders to snowflake"}},
 		{"--to snowflake", false, []string{"needs no conversion"}},
 		{"", true, []string{"--to bigint, binary or snowflake"}},
@@ -40,6 +47,9 @@ func TestConvertCommand(t *testing.T) {
 		{"--to bigint --swap", true, []string{"need --execute"}},
 		{"--to bigint --execute --abort", true, []string{"abort execute"}},
 		{"--to bigint --lock-wait 0s", true, []string{"more than 0"}},
+		{"--to bigint --workers 33", true, []string{"from 1 to 32"}},
+		{"--to bigint --rest NaN", true, []string{"from 0 to 1000"}},
+		{"--to bigint --execute --throttle-query nonsense", true, []string{"--throttle-query must return one number"}},
 		{"--to bigint --format xml", true, []string{"text, json or sql"}},
 	} {
 		stdout, stderr, err := run(t.Context(), append([]string{"convert", "orders", "--dsn", address}, strings.Fields(c.args)...)...)
@@ -61,10 +71,7 @@ func TestConvertProgressGivesTheTimeLeft(t *testing.T) {
 	for terminal, want := range map[bool]string{false: "  75%, about 1h0m", true: "about 1h0m"} {
 		var out strings.Builder
 		p := &convertProgress{w: &out, terminal: terminal}
-		// A resumed step, which has done a quarter in an hour.
-		p.observe(convert.Event{Kind: convert.Advanced, Done: 50, Total: 100})
-		p.firstAt = time.Now().Add(-time.Hour)
-		p.observe(convert.Event{Kind: convert.Advanced, Done: 75, Total: 100})
+		p.observe(convert.Event{Kind: convert.Advanced, Share: 0.75, Left: time.Hour})
 		if got := out.String(); !strings.Contains(got, want) || strings.Contains(got, "\r") != terminal {
 			t.Errorf("on a terminal: %v; got %q", terminal, got)
 		}

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/copier"
+	"github.com/keywright/keywright/convert/internal/mysql/mirror"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/schema"
 )
-
-// firstBatch is the number of rows in a step's first batch.
-const firstBatch = 200
 
 // inPlace makes an ALTER fail, where it would otherwise block writers for a table copy.
 const inPlace = "ALGORITHM=INPLACE, LOCK=NONE"
@@ -20,42 +19,82 @@ func alter(table string, clauses ...string) string {
 	return "ALTER TABLE " + quote(table) + " " + strings.Join(clauses, ", ")
 }
 
-// prepareSteps builds the copies. Parents come first, so that a row's parent is
-// in its copy before a trigger writes the row.
-func (f *family) prepareSteps() []recipe.Step {
-	steps := []recipe.Step{f.createStep()}
+// tasks returns those of the Prepare and Swap phases.
+func (f *family) tasks() []recipe.Task {
+	c := &copier.Copier{Family: f}
+	log := recipe.Task{Phase: recipe.Prepare, Title: "Log the keys of the rows that change", Run: func(ctx context.Context, s *recipe.Session) error {
+		return f.startLogging(ctx, s, f.way)
+	}}
+	var fills []recipe.Task
+	var joins, proofs []string
 	for _, t := range f.tables {
-		steps = append(steps, f.syncStep(t), f.copyStep(t))
+		fill, compare := t.Shown()
+		c.Tables, c.Scans = append(c.Tables, t.mirrored), slices.Concat(c.Scans, t.Scans(false), t.ComputedScans())
+		log.SQL, fills = append(log.SQL, t.CreateLogTriggers(t.Name)...), append(fills, copier.FillTask(t.mirrored, fill))
+		joins, proofs = append(joins, t.CreateStepTriggers()...), slices.Concat(proofs, changeKeys(t.Copy, nil, f.lenientKeys(t)), []string{compare})
 	}
-	return append(steps, recipe.Step{Phase: recipe.Prepare, Title: "Mend the rows that cascades changed during the copy",
-		SQL: f.comparisons(), Run: f.mendAll})
+	tasks := slices.Concat([]recipe.Task{f.createTask(), log}, fills, []recipe.Task{f.indexTask()})
+	if f.Back { // the old tables have their rows, and the swap has begun the log
+		keep := []string{}
+		for _, t := range f.tables {
+			if clauses := keepIndexes(t.Table); len(clauses) > 0 {
+				keep = append(keep, alter(t.Copy, append(clauses, inPlace)...))
+			}
+		}
+		tasks = []recipe.Task{statementsTask(recipe.Prepare, "Fix the names of the old tables' indexes", keep...)}
+	}
+	return slices.Concat(tasks, []recipe.Task{c.JoinTask(joins), c.ProveTask(proofs), c.CheckTask()}, f.swapTasks())
 }
 
-// createStep makes the empty copies. No trigger uses them yet, so it can start afresh.
-func (f *family) createStep() recipe.Step {
-	groups := [][]string{createFlag(f.flag)}
-	for _, t := range slices.Backward(f.tables) {
-		groups[0] = append(groups[0], "DROP TABLE IF EXISTS "+quote(t.copy))
-	}
+// startLogging logs the writes to the tables, or for the other way those to their copies.
+func (f *family) startLogging(ctx context.Context, s *recipe.Session, of way) error {
 	for _, t := range f.tables {
-		groups = append(groups, f.createCopy(t))
+		logged, on := t.mirrored, t.Name
+		if of != f.way {
+			d, err := readDefinition(ctx, s, t.Copy)
+			if err != nil {
+				return err
+			}
+			reversed := *logged
+			reversed.Definition, reversed.Log = d.MySQLTable, of.log(t.Name)
+			logged, on = &reversed, t.Copy
+		}
+		if err := s.Exec(ctx, logged.CreateLog()); err != nil {
+			return err
+		}
+		if err := logged.StartLogging(ctx, s, on); err != nil {
+			return err
+		}
 	}
-	return recipe.Step{Phase: recipe.Prepare, Title: "Create an empty copy of each table", SQL: slices.Concat(groups...),
+	return nil
+}
+
+// createTask makes the empty copies. No trigger uses them yet, so it can start afresh.
+func (f *family) createTask() recipe.Task {
+	groups := [][]string{mirror.CreateFlag(f.flag)}
+	var lean []string
+	for _, t := range f.tables {
+		groups, lean = append(groups, append(f.createCopy(t), t.CreateLog())), append(lean, f.dropLaterIndexes(t)...)
+	}
+	return recipe.Task{Phase: recipe.Prepare, Title: "Create an empty copy of each table, and its log", SQL: append(slices.Concat(groups...), lean...),
 		Run: func(ctx context.Context, s *recipe.Session) error {
 			for _, group := range groups {
 				if err := s.Retry(ctx, func() error { return s.Send(ctx, group...) }); err != nil {
 					return err
 				}
 			}
-			return s.Retry(ctx, func() error { return f.checkShapes(ctx, s) })
+			if err := s.Retry(ctx, func() error { return f.checkShapes(ctx, s) }); err != nil {
+				return err
+			}
+			return s.Exec(ctx, lean...)
 		}}
 }
 
 func (f *family) createCopy(t *member) []string {
-	statements := []string{"DROP TABLE IF EXISTS " + quote(t.copy), "CREATE TABLE " + quote(t.copy) + " LIKE " + quote(t.name)}
+	statements := []string{"DROP TABLE IF EXISTS " + quote(t.Copy), "CREATE TABLE " + quote(t.Copy) + " LIKE " + quote(t.Name)}
 	alter := func(clauses []string) {
 		if len(clauses) > 0 {
-			statements = append(statements, alter(t.copy, clauses...))
+			statements = append(statements, alter(t.Copy, clauses...))
 		}
 	}
 	alter(keepIndexes(t.Table))
@@ -63,16 +102,13 @@ func (f *family) createCopy(t *member) []string {
 	var checks []string
 	for i, check := range t.definition.Checks {
 		if !f.mariaDB { // MySQL's LIKE numbers the checks afresh
-			changes = append(changes, "DROP CHECK "+quote(fmt.Sprintf("%s_chk_%d", t.copy, i+1)))
+			changes = append(changes, "DROP CHECK "+quote(fmt.Sprintf("%s_chk_%d", t.Copy, i+1)))
 			checks = append(checks, "ADD CONSTRAINT "+quote(f.checkName(t, check))+" "+check.Rule)
 		}
 	}
 	alter(changes)
 	alter(defaults)
 	alter(checks)
-	if keys := f.addForeignKeys(t, false); len(keys) > 0 {
-		alter(append(keys, inPlace))
-	}
 	return statements
 }
 
@@ -81,7 +117,7 @@ func (f *family) modifications(t *member) (changes, defaults []string) {
 	for _, c := range t.Changes {
 		definition, _ := f.retyped(t, c)
 		changes = append(changes, "MODIFY "+definition.String())
-		if c.Column.Nullable && !hidesNullDefault(c.Column) && !slices.Contains(definition, "DEFAULT") {
+		if c.Column.Nullable && !hidesNullDefault(c.Column.Type) && !slices.Contains(definition, "DEFAULT") {
 			defaults = append(defaults, "ALTER "+quote(c.Column.Name)+" DROP DEFAULT") // MODIFY has made it NULL
 		}
 	}
@@ -99,60 +135,6 @@ func keepIndexes(table *schema.Table) []string {
 		}
 	}
 	return clauses
-}
-
-// addForeignKeys returns the clauses that give a copy its references to itself, or its others.
-func (f *family) addForeignKeys(t *member, toItself bool) []string {
-	var clauses []string
-	for _, key := range f.toCopies(t.definition.ForeignKeys) {
-		if refersTo(key, t.copy) == toItself {
-			clauses = append(clauses, addKey(key, key.Name, key.Parent))
-		}
-	}
-	return clauses
-}
-
-// copyStep copies a table's rows. A row that a trigger has put there is newer, and
-// stays. The references to itself come last, when every row that they name is there.
-func (f *family) copyStep(t *member) recipe.Step {
-	step := recipe.Step{Phase: recipe.Prepare, Title: "Copy the rows of " + t.name,
-		SQL: []string{t.insertSelect("INSERT", "<a batch of keys>") + t.keepExisting(), "ANALYZE TABLE " + quote(t.copy)}}
-	if keys := f.addForeignKeys(t, true); len(keys) > 0 {
-		step.SQL = append(step.SQL, alter(t.copy, append(keys, inPlace)...))
-	}
-	step.Run = func(ctx context.Context, s *recipe.Session) error {
-		err := s.ResumableBatches(ctx, t.Table.Rows.Value, firstBatch, func(from recipe.Position, size int64) (recipe.Position, bool, error) {
-			if err := t.checkMark(from.After); err != nil {
-				return from, false, err
-			}
-			last, err := t.endOfBatch(ctx, s, from.After, size)
-			if err == nil {
-				err = s.Send(ctx, t.insertSelect("INSERT", t.between("o", from.After, last))+t.keepExisting())
-			}
-			return advance(from, last, size), last != nil, err
-		})
-		if err != nil {
-			return err
-		}
-		return f.Ensure(ctx, s, func() ([]string, error) {
-			d, err := readDefinition(ctx, s, t.copy)
-			if err != nil || len(d.ForeignKeys) == len(t.definition.ForeignKeys) {
-				return step.SQL[1:2], err
-			}
-			return step.SQL[1:], nil
-		})
-	}
-	return step
-}
-
-// advance returns the position after a batch. The last batch has no last key.
-func advance(from recipe.Position, last mark, size int64) recipe.Position {
-	if last == nil {
-		from.Done = max(from.Done, from.Total)
-		return from
-	}
-	from.After, from.Done = last, from.Done+size
-	return from
 }
 
 const startAgain = "remove the copy with --abort, and start again"

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/ddl"
+	"github.com/keywright/keywright/internal/schema"
 )
 
 // A definition is a table's SHOW CREATE TABLE, from which statements are made.
@@ -23,11 +25,8 @@ func addKey(k foreignKey, name, parent string) string {
 	return fmt.Sprintf("ADD CONSTRAINT %s FOREIGN KEY %s REFERENCES %s %s", quote(name), k.Columns, parent, k.Rest)
 }
 
-// refersTo reports whether a foreign key's parent is this table of the same database.
-func refersTo(k foreignKey, table string) bool { return k.Database == "" && k.Parent == table }
-
 func readDefinition(ctx context.Context, s *recipe.Session, table string) (*definition, error) {
-	rows, err := readRows(ctx, s, "SHOW CREATE TABLE "+quote(table))
+	rows, err := server.Rows(ctx, s, "SHOW CREATE TABLE "+quote(table))
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +37,8 @@ func readDefinition(ctx context.Context, s *recipe.Session, table string) (*defi
 	return d, nil
 }
 
-func (d *definition) hasForeignKey(name string) bool {
-	return slices.ContainsFunc(d.ForeignKeys, func(k foreignKey) bool { return k.Name == name })
+func hasKey(keys []foreignKey, name string) bool {
+	return slices.ContainsFunc(keys, func(k foreignKey) bool { return k.Name == name })
 }
 
 // text returns all but the counter, for telling whether the table has changed.
@@ -54,5 +53,12 @@ func (f *family) retyped(t *member, c recipe.Change) (ddl.MySQLColumn, bool) {
 	if f.DropsCounter {
 		return column.WithoutCounter(), true
 	}
+	if f.losesCounter(c.Column) {
+		column = column.WithoutCounter()
+	}
 	return column.Retype(c.Column.Type.Kind, c.Type)
+}
+
+func (f *family) losesCounter(c *schema.Column) bool {
+	return c.Counter != nil && (f.DropsCounter || f.direct && slices.Contains(f.Key, c))
 }

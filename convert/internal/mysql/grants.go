@@ -10,7 +10,7 @@ import (
 )
 
 // findGrants names each GRANT that the conversion needs and the account lacks.
-func (f *family) findGrants(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+func (f *family) findGrants(ctx context.Context, s *recipe.Session, p *recipe.Draft) error {
 	lines, err := s.Texts(ctx, "SHOW GRANTS")
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (f *family) findGrants(ctx context.Context, s *recipe.Session, p *recipe.Pl
 		}
 	}
 
-	missing := slices.DeleteFunc([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "REFERENCES", "TRIGGER", "LOCK TABLES"},
+	missing := slices.DeleteFunc([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "REFERENCES", "TRIGGER", "LOCK TABLES", "CREATE TEMPORARY TABLES"},
 		func(privilege string) bool { return grants.Has(database, "", privilege) })
 	if len(missing) > 0 {
 		p.NeedGrant("GRANT %s ON %s.* TO %s", strings.Join(missing, ", "), quote(database), to)

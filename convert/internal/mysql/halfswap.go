@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/mysql/mirror"
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/schema"
@@ -26,13 +28,13 @@ const unloggedNote = "unlogged"
 const notInEngine = "1932"
 
 func (*converter) Swapped(ctx context.Context, s *recipe.Session, j *recipe.Journal) (bool, error) {
-	return swapBegun(ctx, s, memberNames(j))
+	return swapBegun(ctx, s, way(j.Back), memberNames(j))
 }
 
 // swapBegun reports whether any member has been renamed.
-func swapBegun(ctx context.Context, s *recipe.Session, members []string) (bool, error) {
+func swapBegun(ctx context.Context, s *recipe.Session, w way, members []string) (bool, error) {
 	for _, name := range members {
-		if exists, err := exists(ctx, s, oldName(name)); exists || err != nil {
+		if exists, err := exists(ctx, s, w.old(name)); exists || err != nil {
 			return exists, err
 		}
 	}
@@ -40,16 +42,16 @@ func swapBegun(ctx context.Context, s *recipe.Session, members []string) (bool, 
 }
 
 // finishSwap returns nil once the catalog shows each copy under its member's name.
-func (r *converter) finishSwap(ctx context.Context, s *recipe.Session, members []string) error {
+func (r *converter) finishSwap(ctx context.Context, s *recipe.Session, w way, members []string) error {
 	return s.Retry(ctx, func() error {
-		if err := r.mendTornCopies(ctx, s, members); err != nil {
+		if err := r.mendTornCopies(ctx, s, w, members); err != nil {
 			return err
 		}
-		left, err := unswapped(ctx, s, members)
+		left, err := unswapped(ctx, s, w, members)
 		if len(left) == 0 || err != nil {
 			return err
 		}
-		if begun, err := swapBegun(ctx, s, members); err != nil {
+		if begun, err := swapBegun(ctx, s, w, members); err != nil {
 			return err
 		} else if !begun {
 			return fmt.Errorf("%s has not been swapped, so nothing was dropped", left[0])
@@ -57,11 +59,11 @@ func (r *converter) finishSwap(ctx context.Context, s *recipe.Session, members [
 		if err := noteUnlogged(ctx, s, members, left); err != nil {
 			return err
 		}
-		if err := r.Together(ctx, s, r.renameStatement(left, noted(s.Journal, bystanderNote))); err != nil {
+		if err := r.Together(ctx, s, r.renameStatement(w, left, noted(s.Journal, bystanderNote))); err != nil {
 			return fmt.Errorf("the swap is half done, and the application may not find %s until this command has finished it: %w",
 				strings.Join(left, " and "), err)
 		}
-		if left, err = unswapped(ctx, s, members); len(left) > 0 {
+		if left, err = unswapped(ctx, s, w, members); len(left) > 0 {
 			return fmt.Errorf("the server did not swap %s, so nothing was dropped", left[0])
 		}
 		return err
@@ -69,23 +71,23 @@ func (r *converter) finishSwap(ctx context.Context, s *recipe.Session, members [
 }
 
 // unswapped returns the members whose copies do not have their names yet.
-func unswapped(ctx context.Context, s *recipe.Session, members []string) ([]string, error) {
+func unswapped(ctx context.Context, s *recipe.Session, w way, members []string) ([]string, error) {
 	var left []string
 	for _, name := range members {
 		var present []string
-		for _, table := range []string{name, copyName(name), oldName(name)} {
+		for _, table := range []string{name, w.copy(name), w.old(name)} {
 			if exists, err := exists(ctx, s, table); err != nil {
 				return nil, err
 			} else if exists {
 				present = append(present, table)
 			}
 		}
-		triggers, err := triggerNames(ctx, s, name)
+		triggers, err := server.TriggerNames(ctx, s, name)
 		if err != nil {
 			return nil, err
 		}
-		isOriginal := slices.Contains(triggers, syncName(name, "INSERT"))
-		switch hasCopy := slices.Contains(present, copyName(name)); {
+		isOriginal := slices.Contains(triggers, mirror.StepTriggers(name)[0])
+		switch hasCopy := slices.Contains(present, w.copy(name)); {
 		case hasCopy && len(present) == 2:
 			left = append(left, name)
 		case len(present) == 3:
@@ -102,13 +104,13 @@ func unswapped(ctx context.Context, s *recipe.Session, members []string) ([]stri
 // mendTornCopies reunites each copy with its rows. Where MariaDB fails to undo a
 // rename, it moves the definition back to the copy's name, and leaves the rows under
 // the member's. The same rename then fails again, and undoing that one moves the rows.
-func (r *converter) mendTornCopies(ctx context.Context, s *recipe.Session, members []string) error {
+func (r *converter) mendTornCopies(ctx context.Context, s *recipe.Session, w way, members []string) error {
 	for _, name := range members {
-		if _, err := exists(ctx, s, copyName(name)); engine.Code(err) != notInEngine {
+		if _, err := exists(ctx, s, w.copy(name)); engine.Code(err) != notInEngine {
 			continue
 		}
-		failed := r.Together(ctx, s, r.renameAmong([]string{rename(copyName(name), name)}, noted(s.Journal, bystanderNote)))
-		if _, err := exists(ctx, s, copyName(name)); err != nil {
+		failed := r.Together(ctx, s, r.renameAmong([]string{rename(w.copy(name), name)}, noted(s.Journal, bystanderNote)))
+		if _, err := exists(ctx, s, w.copy(name)); err != nil {
 			return fmt.Errorf("the swap is half done, and the application will not find %s until this command has finished it: %w", name, cmp.Or(failed, err))
 		}
 	}
@@ -143,7 +145,7 @@ func reportUnlogged(ctx context.Context, s *recipe.Session) error {
 }
 
 func exists(ctx context.Context, s *recipe.Session, table string) (bool, error) {
-	_, err := readRows(ctx, s, "SHOW CREATE TABLE "+quote(table))
+	_, err := server.Rows(ctx, s, "SHOW CREATE TABLE "+quote(table))
 	if engine.MissingTable(err) {
 		return false, nil
 	}

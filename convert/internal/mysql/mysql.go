@@ -1,13 +1,9 @@
 // Package mysql is the recipe for MySQL and MariaDB.
 //
-// A conversion builds a second table beside each member,
-// called its copy, and swaps them all with one RENAME TABLE.
-//
-// Triggers repeat the application's writes on the copies. Cascades fire no
-// triggers, so the copies have foreign keys of their own, which repeat those.
-// While a copy is incomplete a cascade can miss it, and it drifts. Drifted rows
-// are mended, and each copy is then proved equal to its original in one snapshot.
-// From that moment both get the same writes under the same rules, so they stay equal.
+// A conversion builds a second table beside each member, called its copy, and swaps
+// them all with one RENAME TABLE. Cascades fire no triggers, so once the copies are in
+// step they get foreign keys of their own, which repeat those. The proof finds
+// what a cascade changed before that.
 //
 // The names of triggers, foreign keys and MySQL's checks are unique in a
 // database. The copies use stand-ins, and get the real names after the swap.
@@ -15,7 +11,6 @@ package mysql
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/mysql/server"
@@ -40,15 +35,15 @@ func New(mariaDB bool) recipe.Recipe { return &converter{Server: new(server.Serv
 var quote = engine.MySQL.Quote
 
 // Read reads the current database. A script may be for another, which the request then names.
-func (r *converter) Read(ctx context.Context, s *recipe.Session, request recipe.Request) (db *schema.Database, err error) {
+func (r *converter) Read(ctx context.Context, s *recipe.Session, request recipe.Request, script bool) (db *schema.Database, err error) {
 	read := func() error {
 		db, err = catalog.Read(ctx, s.Engine, s.Conn, catalog.Scope{Sizes: true})
 		return err
 	}
-	if err := s.Retry(ctx, read); err != nil || !request.Script {
+	if err := s.Retry(ctx, read); err != nil || !script {
 		return db, err
 	}
-	if _, _, missing := recipe.FindKey(db, request); missing != nil {
+	if _, _, missing := recipe.FindKey(db, request.Table, true); missing != nil {
 		if other, _, qualified := strings.Cut(request.Table, "."); qualified && s.Send(ctx, "USE "+quote(other)) == nil {
 			r.used, err = other, s.Retry(ctx, read)
 		}
@@ -56,23 +51,44 @@ func (r *converter) Read(ctx context.Context, s *recipe.Session, request recipe.
 	return db, err
 }
 
-// readRows returns a statement's rows as text. A NULL is empty.
-func readRows(ctx context.Context, s *recipe.Session, statement string) ([][]string, error) {
-	rows, err := engine.Rows(ctx, s.Conn, statement)
-	if err != nil {
-		return nil, fmt.Errorf("%w, in: %.300s", err, statement)
+var _ recipe.Online = (*converter)(nil)
+
+func (*converter) Journals(_ context.Context, _ *recipe.Session, db *schema.Database) (tables []schema.Name, err error) {
+	for _, t := range db.Tables {
+		if strings.HasPrefix(t.Name.Name, recipe.Prefix+"journal_") {
+			tables = append(tables, t.Name)
+		}
 	}
-	texts := make([][]string, len(rows))
-	for i, row := range rows {
-		texts[i] = row.Texts()
-	}
-	return texts, nil
+	return tables, nil
 }
 
-func mapTo[T any](items []T, text func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return texts
+func (*converter) JournalTable(of schema.Name) (name schema.Name, create, drop []string) {
+	name = schema.Name{Schema: of.Schema, Name: recipe.OwnName("journal", of.Name)}
+	table := engine.MySQL.QuoteName(name)
+	return name, []string{"CREATE TABLE IF NOT EXISTS " + table + " (id integer PRIMARY KEY, journal longtext CHARACTER SET utf8mb4 NOT NULL)"}, []string{"DROP TABLE IF EXISTS " + table}
 }
+
+func (*converter) Kept(_ context.Context, _ *recipe.Session, j *recipe.Journal, db *schema.Database) (kept []*schema.Table, err error) {
+	for _, name := range memberNames(j) {
+		kept = append(kept, db.Table(schema.Name{Name: way(j.Back).copy(name)}))
+	}
+	return kept, nil
+}
+
+func (*converter) Ended(context.Context, *recipe.Session, schema.Name) error { return nil }
+
+// A way names the tables that serve a member. It is true for the way back, on which the old tables are the copies.
+type way bool
+
+func (back way) copy(table string) string {
+	return recipe.OwnName(map[way]string{false: "new", true: "old"}[back], table)
+}
+
+// old is the name that the member gets at the swap.
+func (back way) old(table string) string { return (!back).copy(table) }
+
+func (back way) log(table string) string {
+	return recipe.OwnName(map[way]string{false: "log", true: "back"}[back], table)
+}
+
+func flagName(table string) string { return recipe.OwnName("flag", table) }

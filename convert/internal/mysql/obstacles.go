@@ -7,21 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/mysql/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/engine/retype"
 	"github.com/keywright/keywright/internal/engine/sqltext"
 	"github.com/keywright/keywright/internal/schema"
 )
 
-func (f *family) findObstacles(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+func (f *family) findObstacles(ctx context.Context, s *recipe.Session, p *recipe.Draft) error {
 	for _, t := range f.tables {
 		f.checkDefinition(t, p)
 		f.checkReferences(t, p)
-		for _, name := range []string{t.copy, t.old} {
+		for _, name := range []string{t.Copy, t.old} {
 			if s.Journal == nil && f.Database.Table(schema.Name{Name: name}) != nil {
 				p.Refuse("%s exists, from another conversion of %s: finish or abort that one first", name, t.Table.Name)
 			}
 		}
+	}
+	for _, n := range f.neighbours {
+		f.checkItems(n.table.Name, slices.DeleteFunc(slices.Clone(n.items), func(item string) bool { return strings.Contains(item, " WITHOUT OVERLAPS)") }), p)
 	}
 	if err := f.findGrants(ctx, s, p); err != nil {
 		return err
@@ -31,38 +36,52 @@ func (f *family) findObstacles(ctx context.Context, s *recipe.Session, p *recipe
 	}
 	parents := f.names()
 	if f.mariaDB { // the writers of a neighbour's children can make the RENAME fail half-way
-		parents = append(parents, mapTo(f.neighbours, func(n *neighbour) string { return n.table.Name.Name })...)
+		parents = append(parents, recipe.Map(f.neighbours, func(n *neighbour) string { return n.table.Name.Name })...)
 	}
 	return f.checkOtherDatabases(ctx, s, p, parents)
 }
 
-func (f *family) checkDefinition(t *member, p *recipe.Plan) {
+func (f *family) checkDefinition(t *member, p *recipe.Draft) {
 	name := t.Table.Name
 	if !strings.EqualFold(t.Table.Storage, "InnoDB") {
 		p.Refuse("%s is a %s table, which has no transactions: make it InnoDB first", name, t.Table.Storage)
 	}
-	if t.key == nil {
-		p.Refuse("%s has no primary key to copy its rows by, or only one of floats or prefixes: add one first", name)
+	if !t.Indexed() && t.Table.Rows.Value > retype.MostUnindexedRows {
+		p.Refuse("%s has no index to find its rows by: add a primary key first, or an index on the column to convert", name)
 	}
 	options := sqltext.MySQL.Fields(t.definition.Options)
-	for _, kind := range [][2]string{{"PARTITION", "is partitioned"}, {"VERSIONING", "is system-versioned"}, {"DATA", "has a DATA DIRECTORY"}} {
+	for _, kind := range [][2]string{{"VERSIONING", "is system-versioned"}, {"DATA", "has a DATA DIRECTORY"}} {
 		if slices.Contains(options, kind[0]) {
 			p.Refuse("%s %s, which a copy would not keep: use ALTER TABLE", name, kind[1])
 		}
 	}
+	f.checkItems(name, t.definition.Items, p)
 	for _, g := range t.triggers {
 		if g.header == "" {
 			p.Refuse("the text of the trigger %s cannot be read: create it again with a plain CREATE TRIGGER", g.name)
 		}
 	}
-	f.checkColumns(t, p)
+	if !f.Back {
+		f.checkColumns(t, p)
+	}
+}
+
+// checkItems refuses the indexes with which MariaDB alters a table only by copying it, or takes no REPLACE.
+func (f *family) checkItems(table schema.Name, items []string, p *recipe.Draft) {
+	for _, item := range items {
+		if words := sqltext.MySQL.Fields(item); f.mariaDB && words[0] == "UNIQUE" && slices.Contains(words, "HASH") {
+			p.Refuse("%s has the unique index %s on long values, with which MariaDB changes no foreign key or counter online: use --format sql", table, indexName(item))
+		} else if item[0] != '`' && strings.Contains(item, " WITHOUT OVERLAPS)") {
+			p.Refuse("%s has a key WITHOUT OVERLAPS, whose rows cannot be kept in step: use --format sql", table)
+		}
+	}
 }
 
 // checkColumns adds the obstacles that hold for a script too.
-func (f *family) checkColumns(t *member, p *recipe.Plan) {
+func (f *family) checkColumns(t *member, p *recipe.Draft) {
 	name := t.Table.Name
 	for _, c := range t.Changes {
-		if c.Column.Generated {
+		if c.Column.Generated && (f.Family.Script || c.NewKind()) {
 			p.Refuse("%s.%s is a generated column: make it a plain one first", name, c.Column.Name)
 		} else if _, ok := f.retyped(t, c); !ok {
 			p.Refuse("the default of %s.%s is no UUID: drop it first", name, c.Column.Name)
@@ -102,11 +121,7 @@ func (t *member) usersOfText(column *schema.Column) []string {
 	return users
 }
 
-func (f *family) checkReferences(t *member, p *recipe.Plan) {
-	if cycle := mapTo(f.Database.Cycle(t.Table), func(t *schema.Table) string { return t.Name.String() }); len(cycle) > 0 {
-		slices.Sort(cycle)
-		p.Refuse("the foreign keys of %s form a cycle, so none can be copied first: drop one for the time of the conversion", strings.Join(cycle, " and "))
-	}
+func (f *family) checkReferences(t *member, p *recipe.Draft) {
 	for _, key := range t.definition.ForeignKeys {
 		if recipe.Ours(key.Parent) || recipe.Ours(key.Name) {
 			p.Refuse("%s is part of an unfinished conversion: finish or abort that one first", t.Table.Name)
@@ -114,7 +129,7 @@ func (f *family) checkReferences(t *member, p *recipe.Plan) {
 	}
 }
 
-func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.Draft) error {
 	var version, format, collation string
 	var logging bool
 	var appliers, replicas int
@@ -133,7 +148,7 @@ func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.P
 	if oldest := map[bool][]int{false: {8, 0, 22}, true: {10, 6, 0}}[f.mariaDB]; slices.Compare(parseVersion(version), oldest) < 0 {
 		p.Refuse("%s %s is too old: a conversion needs %d.%d.%d", s.Engine.Title, version, oldest[0], oldest[1], oldest[2])
 	}
-	native, err := readRows(ctx, s, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'")
+	native, err := server.Rows(ctx, s, "SHOW GLOBAL VARIABLES LIKE 'innodb_native_foreign_keys'")
 	if err != nil {
 		return err
 	}
@@ -147,6 +162,16 @@ func (f *family) checkServer(ctx context.Context, s *recipe.Session, p *recipe.P
 	if appliers > 0 {
 		p.Refuse("this server applies another's changes, as a replica or a member of a cluster, and those fire no triggers: " +
 			"convert on a primary that replicates from no other")
+	}
+	f.replicated = replicas+len(s.Options.Replicas) > 0
+	if replicas > 0 {
+		recipe.AddOnce(&p.Application, "If a reader of the binary log, such as Debezium, takes all tables, exclude those that start with _kw_ before you begin: "+
+			"they get every row again. It must still follow their DDL, since a RENAME gives a copy the table's name.")
+	}
+	if f.mariaDB {
+		if _, err := s.Texts(ctx, ownStatistics+"''"); engine.Denied(err) {
+			p.Warn("statistics from ANALYZE TABLE ... PERSISTENT are gathered again only if this account may SELECT from mysql.table_stats")
+		}
 	}
 	if replicas > len(s.Options.Replicas) {
 		p.Warn("the run pauses only for the replicas that --replica names, and this server has %d", replicas)
@@ -169,15 +194,15 @@ func parseVersion(text string) []int {
 
 // checkOtherDatabases asks InnoDB itself for foreign keys from other databases,
 // because the catalog hides the tables that the account has no rights on.
-func (f *family) checkOtherDatabases(ctx context.Context, s *recipe.Session, p *recipe.Plan, parents []string) error {
+func (f *family) checkOtherDatabases(ctx context.Context, s *recipe.Session, p *recipe.Draft, parents []string) error {
 	view := map[bool]string{false: "innodb_foreign", true: "innodb_sys_foreign"}[f.mariaDB]
-	keys, err := readRows(ctx, s, "SELECT for_name, ref_name FROM information_schema."+view+
+	keys, err := server.Rows(ctx, s, "SELECT for_name, ref_name FROM information_schema."+view+
 		" WHERE CAST(SUBSTRING_INDEX(for_name, '/', 1) AS BINARY) <> CAST(SUBSTRING_INDEX(ref_name, '/', 1) AS BINARY)")
 	if engine.Denied(err) && p.Refused() {
 		return nil // the plan names the GRANT
 	}
 	for _, name := range parents {
-		parent := schema.Name{Schema: f.tables[0].Table.Name.Schema, Name: name}
+		parent := schema.Name{Schema: f.Table.Name.Schema, Name: name}
 		file := regexp.MustCompile("^" + filePattern(parent.Schema) + "/" + filePattern(name) + "$")
 		for _, key := range keys {
 			if file.MatchString(key[1]) {

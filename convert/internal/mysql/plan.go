@@ -11,32 +11,70 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
-func (r *converter) Plan(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Plan) error {
+func (r *converter) Plan(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Draft) error {
 	var f *family
 	err := s.Retry(ctx, func() (err error) {
 		f, err = r.load(ctx, s, found)
 		return err
 	})
 	if engine.Denied(err) {
-		if err := (&family{converter: r, Family: found}).findGrants(ctx, s, p); p.Refused() || err != nil {
+		if err := r.newFamily(found).findGrants(ctx, s, p); p.Refused() || err != nil {
 			return err
 		}
 	}
 	if err != nil {
 		return err
 	}
+	if f.DropsCounter && f.mariaDB {
+		f.planWithoutCounter(p)
+		return nil
+	}
+	// MySQL takes a counter away only by copying the table. Where that is confirmed from the start, one copy does both.
+	f.direct = f.To == recipe.Snowflake && !f.DropsCounter && !f.mariaDB && (s.Journal == nil && s.Options.Swap || len(s.Journal.NotesOf(directNote)) > 0)
+	f.keepsOld = s.KeepsOld()
 	if err := f.findObstacles(ctx, s, p); err != nil {
 		return err
 	}
-	f.describe(p)
-	if !slices.ContainsFunc(f.tables, func(t *member) bool { return t.key == nil }) {
-		p.Add(slices.Concat(f.prepareSteps(), f.swapSteps())...)
+	for _, t := range f.tables {
+		if s.Journal == nil && len(p.Grants) == 0 {
+			if err := f.rehearse(ctx, s, t, p); err != nil {
+				return err
+			}
+		}
 	}
+	f.plan(p)
 	return nil
 }
 
+func (f *family) plan(p *recipe.Draft) {
+	f.describe(p)
+	p.Add(f.tasks()...)
+	if f.Back { // a sealed copy would make a write fail that it cannot hold
+		p.Retreat = func(ctx context.Context, s *recipe.Session) error {
+			if begun, err := swapBegun(ctx, s, f.way, f.names()); begun || err != nil {
+				return err
+			}
+			return f.Loosen(ctx, s, false)
+		}
+	}
+}
+
+// planWithoutCounter plans the second round of a conversion to Snowflake on MariaDB, which needs no copy for it.
+func (f *family) planWithoutCounter(p *recipe.Draft) {
+	var sql []string
+	for _, t := range f.tables {
+		changes, _ := f.modifications(t)
+		f.checkItems(t.Table.Name, t.definition.Items, p)
+		sql = append(sql, alter(t.Name, append(changes, "ALGORITHM=NOCOPY")...))
+	}
+	p.Add(statementsTask(recipe.Swap, "Take the counter away", sql...))
+}
+
+// bytesPerSecond is the pace of the manual's benchmark, over a table's size with its indexes.
+const bytesPerSecond = 20 << 20
+
 // describe fills in all of the plan but its steps and obstacles.
-func (f *family) describe(p *recipe.Plan) {
+func (f *family) describe(p *recipe.Draft) {
 	p.Notes = f.notes()
 	for _, t := range f.tables {
 		p.Basis = append(p.Basis, t.definition.text(), fmt.Sprintf("%q", t.triggers))
@@ -44,9 +82,11 @@ func (f *family) describe(p *recipe.Plan) {
 		if f.To != recipe.Binary {
 			p.DiskBytes += t.growth()
 		}
-		p.Scans = append(p.Scans, t.uuidScans()...)
+		p.LogBytes += t.Bytes()
+		p.Scans = append(p.Scans, t.Scans(f.keepsOld)...)
 		f.warnOfDependants(t, p)
 	}
+	p.Seconds = p.DiskBytes / bytesPerSecond
 	for _, n := range f.neighbours {
 		p.Neighbours = append(p.Neighbours, n.table.Name.String())
 		p.Basis = append(p.Basis, fmt.Sprintf("%q", n.keys))
@@ -57,8 +97,10 @@ func (f *family) describe(p *recipe.Plan) {
 		}
 	}
 	p.Application = append(p.Application,
-		"Retry a transaction that fails with 1213, 1412 or 1615. Do not ALTER or TRUNCATE these tables until the conversion has ended.")
+		"Retry a transaction that fails with 1213, 1412 or 1615, or with 1020 under MariaDB's innodb_snapshot_isolation. Do not ALTER or TRUNCATE these tables until the conversion has ended.")
+	p.NeedsConfirmation = p.NeedsConfirmation || f.direct
 	switch {
+	case f.Back:
 	case f.To == recipe.Binary:
 		p.NeedsConfirmation = true
 		p.Application = append(p.Application,
@@ -75,7 +117,7 @@ func (f *family) describe(p *recipe.Plan) {
 func (f *family) bridged() []string {
 	var columns []string
 	for _, t := range f.tables {
-		columns = append(columns, mapTo(t.Changes, func(c recipe.Change) string { return t.name + "." + c.Column.Name })...)
+		columns = append(columns, recipe.Map(t.Changes, func(c recipe.Change) string { return t.Name + "." + c.Column.Name })...)
 	}
 	return columns
 }
@@ -83,11 +125,11 @@ func (f *family) bridged() []string {
 // growth estimates the bytes that wider integers add to a table and its indexes.
 // Every index holds the primary key.
 func (t *member) growth() int64 {
-	var perRow int
+	perRow, key := 0, t.Table.RowKey()
 	for _, c := range t.Changes {
 		places := 1
 		for _, index := range t.Table.Indexes {
-			if !index.Clustered && (slices.Contains(index.Columns(), c.Column.Name) || t.key != nil && slices.Contains(t.key.Columns(), c.Column.Name)) {
+			if !index.Clustered && (slices.Contains(index.Columns(), c.Column.Name) || key != nil && slices.Contains(key.Columns(), c.Column.Name)) {
 				places++
 			}
 		}
@@ -96,7 +138,7 @@ func (t *member) growth() int64 {
 	return int64(perRow) * t.Table.Rows.Value
 }
 
-func (f *family) warnOfDependants(t *member, p *recipe.Plan) {
+func (f *family) warnOfDependants(t *member, p *recipe.Draft) {
 	if f.To != recipe.Binary {
 		return
 	}
@@ -112,33 +154,4 @@ func (f *family) warnOfDependants(t *member, p *recipe.Plan) {
 			p.Warn("the view %s is kept as it is, and will get bytes where it got text", d.Name)
 		}
 	}
-}
-
-// uuidScans look for text that is no UUID, and for one UUID in two spellings where it must be unique.
-func (t *member) uuidScans() []recipe.Scan {
-	var scans []recipe.Scan
-	table := quote(t.name) + " o"
-	for _, c := range t.Table.Columns {
-		if t.toBytes(c) {
-			scans = append(scans, recipe.Scan{
-				Query:   fmt.Sprintf("SELECT %s FROM %s WHERE %s LIMIT 3", field("o", c), table, malformed(field("o", c))),
-				Problem: fmt.Sprintf("%s.%s has values that are not UUIDs", t.Table.Name, c.Name),
-			})
-		}
-	}
-	for _, index := range t.Table.Indexes {
-		var columns []*schema.Column
-		for _, name := range index.Columns() {
-			columns = append(columns, t.Table.Column(name))
-		}
-		if i := slices.IndexFunc(columns, t.toBytes); i >= 0 && index.Unique {
-			value := func(c *schema.Column) string { return t.value("o", c) }
-			scans = append(scans, recipe.Scan{
-				Query: fmt.Sprintf("SELECT MIN(%s) FROM %s WHERE %s IS NOT NULL GROUP BY %s HAVING COUNT(*) > 1 LIMIT 3",
-					field("o", columns[i]), table, joinColumns(columns, " IS NOT NULL AND ", value), joinColumns(columns, ", ", value)),
-				Problem: fmt.Sprintf("%s.%s has duplicate UUIDs, in different spellings", t.Table.Name, columns[i].Name),
-			})
-		}
-	}
-	return scans
 }

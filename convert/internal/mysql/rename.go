@@ -54,10 +54,10 @@ func (f *family) checkBystanders(ctx context.Context, s *recipe.Session) error {
 func rename(from, to string) string { return quote(from) + " TO " + quote(to) }
 
 // renameStatement swaps some members with their copies.
-func (r *converter) renameStatement(members, bystanders []string) string {
+func (r *converter) renameStatement(w way, members, bystanders []string) string {
 	var renames []string
 	for _, name := range members {
-		renames = append(renames, rename(name, oldName(name)), rename(copyName(name), name))
+		renames = append(renames, rename(name, w.old(name)), rename(w.copy(name), name))
 	}
 	return r.renameAmong(renames, bystanders)
 }
@@ -75,35 +75,39 @@ func (r *converter) renameAmong(renames, bystanders []string) string {
 	return "RENAME TABLE IF EXISTS " + strings.Join(renames, ", ")
 }
 
-// renameStep swaps the tables. The old ones lose their foreign keys to other
+// renameTask swaps the tables. The old ones lose their foreign keys to other
 // tables in the same packet, or their stale rows would keep parents from being deleted.
-func (f *family) renameStep() recipe.Step {
-	statements := []string{f.renameStatement(f.names(), f.bystanders())}
+func (f *family) renameTask() recipe.Task {
+	statements := []string{f.renameStatement(f.way, f.names(), f.bystanders())}
 	for _, t := range f.tables {
 		var drops []string
 		for _, key := range t.definition.ForeignKeys {
-			name := key.Name
-			if number, ok := strings.CutPrefix(name, t.name+"_ibfk_"); ok {
-				name = t.old + "_ibfk_" + number // the server renames these with their table
+			names := []string{key.Name}
+			if number, ok := strings.CutPrefix(key.Name, t.Name+"_ibfk_"); ok { // a server renames these with their table, but MariaDB only before 12.1
+				names = append(names, t.old+"_ibfk_"+number)
 			}
-			if key.Database != "" || f.table(key.Parent) == nil {
-				drops = append(drops, "DROP FOREIGN KEY "+quote(name))
+			switch {
+			case key.Database == "" && f.table(key.Parent) != nil:
+			case f.mariaDB:
+				drops = append(drops, recipe.Map(names, func(name string) string { return "DROP FOREIGN KEY IF EXISTS " + quote(name) })...)
+			default:
+				drops = append(drops, "DROP FOREIGN KEY "+quote(names[len(names)-1]))
 			}
 		}
 		if len(drops) > 0 {
 			statements = append(statements, alter(t.old, append(drops, inPlace)...))
 		}
 	}
-	return recipe.Step{Phase: recipe.Swap, Title: "Swap the tables", SQL: statements, Run: func(ctx context.Context, s *recipe.Session) error {
+	return recipe.Task{Phase: recipe.Swap, Title: "Swap the tables", SQL: statements, Run: func(ctx context.Context, s *recipe.Session) error {
 		err := s.Retry(ctx, func() error {
-			if begun, err := swapBegun(ctx, s, f.names()); begun || err != nil {
+			if begun, err := swapBegun(ctx, s, f.way, f.names()); begun || err != nil {
 				return err
 			}
 			if err := f.checkUntouched(ctx, s); err != nil {
 				return err
 			}
 			err := f.Together(ctx, s, statements...)
-			if begun, _ := swapBegun(ctx, s, f.names()); begun {
+			if begun, _ := swapBegun(ctx, s, f.way, f.names()); begun {
 				return nil // a foreign key that is left goes with its old table
 			}
 			return err
@@ -111,6 +115,6 @@ func (f *family) renameStep() recipe.Step {
 		if err != nil {
 			return err
 		}
-		return f.finishSwap(ctx, s, f.names())
+		return f.finishSwap(ctx, s, f.way, f.names())
 	}}
 }

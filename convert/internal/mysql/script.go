@@ -15,7 +15,7 @@ import (
 // Script alters each table in place. Neither server lets a column of a foreign key
 // change its type, so those are dropped and added again. Nothing can be rolled
 // back, so the script first makes sure that every value converts.
-func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Plan) ([]string, error) {
+func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Draft) ([]string, error) {
 	f, err := r.load(ctx, s, found)
 	if err != nil {
 		return nil, err
@@ -42,9 +42,9 @@ func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe
 	for _, t := range f.tables {
 		sql = append(sql, t.unhex()...)
 		changes, defaults := f.modifications(t)
-		sql = append(sql, alter(t.name, changes...))
+		sql = append(sql, alter(t.Name, changes...))
 		if len(defaults) > 0 {
-			sql = append(sql, alter(t.name, defaults...))
+			sql = append(sql, alter(t.Name, defaults...))
 		}
 	}
 	for _, n := range f.notes() {
@@ -61,9 +61,9 @@ func (r *converter) Script(ctx context.Context, s *recipe.Session, found *recipe
 }
 
 // checkAlterable adds the obstacles that only a script has.
-func (f *family) checkAlterable(t *member, p *recipe.Plan) {
+func (f *family) checkAlterable(t *member, p *recipe.Draft) {
 	for _, c := range t.Changes {
-		if t.toBytes(c.Column) && slices.ContainsFunc(f.Database.Gaps, func(g schema.Gap) bool { return g.Subject == schema.Dependants }) {
+		if t.ToBytes(c.Column) && slices.ContainsFunc(f.Database.Gaps, func(g schema.Gap) bool { return g.Subject == schema.Dependants }) {
 			p.Refuse("this account cannot see whether rewriting the rows of %s would fire a trigger: it needs TRIGGER and SHOW VIEW", t.Table.Name)
 		}
 	}
@@ -72,19 +72,19 @@ func (f *family) checkAlterable(t *member, p *recipe.Plan) {
 // guards returns statements that fail if a value would not survive the change.
 func (t *member) guards() []string {
 	var scans []string
-	for _, scan := range t.uuidScans() {
+	for _, scan := range t.Scans(false) {
 		scans = append(scans, scan.Query)
 	}
 	for _, c := range t.Changes {
 		for _, condition := range misfits(c) {
-			scans = append(scans, "SELECT 1 FROM "+quote(t.name)+" WHERE "+condition+" LIMIT 1")
+			scans = append(scans, "SELECT 1 FROM "+quote(t.Name)+" WHERE "+condition+" LIMIT 1")
 		}
 	}
 	for _, index := range t.Table.Indexes {
-		names := mapTo(index.Columns(), quote)
-		if values := mapTo(index.Columns(), t.compared); index.Unique && !slices.Equal(values, names) {
+		names := recipe.Map(index.Columns(), quote)
+		if values := recipe.Map(index.Columns(), t.compared); index.Unique && !slices.Equal(values, names) {
 			scans = append(scans, fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NOT NULL GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1",
-				quote(t.name), strings.Join(names, " IS NOT NULL AND "), strings.Join(values, ", ")))
+				quote(t.Name), strings.Join(names, " IS NOT NULL AND "), strings.Join(values, ", ")))
 		}
 	}
 	var sql []string
@@ -169,15 +169,15 @@ func (t *member) unhex() []string {
 	var changes, assignments []string
 	for _, c := range t.Table.Columns {
 		switch {
-		case t.toBytes(c):
+		case t.ToBytes(c):
 			changes = append(changes, "MODIFY "+quote(c.Name)+" varchar(45) CHARACTER SET latin1 COLLATE latin1_bin"+map[bool]string{false: " NOT NULL"}[c.Nullable])
-			assignments = append(assignments, field("o", c)+" = "+t.value("o", c))
+			assignments = append(assignments, "o."+quote(c.Name)+" = "+t.Value("o", c))
 		case c.OnUpdate != "": // or it would be set to the present time
-			assignments = append(assignments, field("o", c)+" = "+field("o", c))
+			assignments = append(assignments, "o."+quote(c.Name)+" = o."+quote(c.Name))
 		}
 	}
 	if len(changes) == 0 {
 		return nil
 	}
-	return []string{alter(t.name, changes...), "UPDATE " + quote(t.name) + " o SET " + strings.Join(assignments, ", ")}
+	return []string{alter(t.Name, changes...), "UPDATE " + quote(t.Name) + " o SET " + strings.Join(assignments, ", ")}
 }

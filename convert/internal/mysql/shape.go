@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/mysql/mirror"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/ddl"
 	"github.com/keywright/keywright/internal/schema"
@@ -20,7 +21,7 @@ var redundantCharset = regexp.MustCompile(` CHARACTER SET \w+( COLLATE )`)
 
 // shape returns a table's checks without their names, its columns, its indexes and its options.
 func (d *definition) shape() []string {
-	shape := mapTo(d.Checks, func(c ddl.MySQLCheck) string { return c.Rule })
+	shape := recipe.Map(d.Checks, func(c ddl.MySQLCheck) string { return c.Rule })
 	slices.Sort(shape)
 	for _, item := range d.Items {
 		shape = append(shape, redundantCharset.ReplaceAllString(item, "$1"))
@@ -41,12 +42,12 @@ func (f *family) convertedShape(t *member, d *definition) []string {
 		i := slices.IndexFunc(d.Items, func(item string) bool { return strings.HasPrefix(item, words[0]+" ") })
 		if d == t.definition {
 			words[1], _, _ = strings.Cut(c.Type.SQL, " ")
-			if f.DropsCounter {
+			if f.losesCounter(c.Column) {
 				words = words.WithoutCounter()
 			}
 		}
-		if t.toBytes(c.Column) {
-			words = withoutText(words, c.Column)
+		if t.Recodes(c.Column) {
+			words = withoutText(words, hidesNullDefault(c.Column.Type) || hidesNullDefault(c.Type))
 		} else {
 			words[1], _, _ = strings.Cut(words[1], "(") // the display width goes with the type
 		}
@@ -60,8 +61,8 @@ func (f *family) convertedShape(t *member, d *definition) []string {
 }
 
 // withoutText returns the words of a column without its character set, its collation and the value of its default.
-func withoutText(words []string, original *schema.Column) []string {
-	if i := slices.Index(words, "DEFAULT"); i >= 0 && words[i+1] == "NULL" && hidesNullDefault(original) {
+func withoutText(words []string, hidden bool) []string {
+	if i := slices.Index(words, "DEFAULT"); i >= 0 && words[i+1] == "NULL" && hidden {
 		words = slices.Delete(words, i, i+2)
 	}
 	for _, clause := range []struct {
@@ -76,13 +77,13 @@ func withoutText(words []string, original *schema.Column) []string {
 }
 
 // hidesNullDefault reports whether MySQL leaves DEFAULT NULL out of a column's definition, as it does for TEXT.
-func hidesNullDefault(c *schema.Column) bool { return strings.HasSuffix(c.Type.SQL, "text") }
+func hidesNullDefault(t schema.Type) bool { return strings.HasSuffix(t.SQL, "text") }
 
 // To InnoDB these actions are the same as none, and the servers do not always show them.
 var defaultAction = regexp.MustCompile(` ON (DELETE|UPDATE) (RESTRICT|NO ACTION)\b`)
 
 func describeKeys(keys []foreignKey) []string {
-	described := mapTo(keys, func(key foreignKey) string {
+	described := recipe.Map(keys, func(key foreignKey) string {
 		key.Rest = defaultAction.ReplaceAllString(key.Rest, "")
 		return strings.TrimPrefix(addKey(key, key.Name, key.Parent), "ADD ")
 	})
@@ -90,13 +91,13 @@ func describeKeys(keys []foreignKey) []string {
 	return described
 }
 
-// toCopies returns foreign keys as they are until the swap: under their stand-ins, and to the copies.
-func (f *family) toCopies(keys []foreignKey) []foreignKey {
+// toCopies returns a table's foreign keys as they are until the swap: under their stand-ins, and to the copies.
+func (f *family) toCopies(table string, keys []foreignKey) []foreignKey {
 	keys = slices.Clone(keys)
 	for i, key := range keys {
-		keys[i].Name = f.standIns[key.Name]
+		keys[i].Name = f.standIns[[2]string{key.Name, table}]
 		if member := f.table(key.Parent); member != nil && key.Database == "" {
-			keys[i].Parent = member.copy
+			keys[i].Parent = member.Copy
 		}
 	}
 	return keys
@@ -105,11 +106,11 @@ func (f *family) toCopies(keys []foreignKey) []foreignKey {
 // checkShapes makes sure that each copy has its original's columns, indexes, checks and options.
 func (f *family) checkShapes(ctx context.Context, s *recipe.Session) error {
 	for _, t := range f.tables {
-		d, err := readDefinition(ctx, s, t.copy)
+		d, err := readDefinition(ctx, s, t.Copy)
 		if err != nil {
 			return err
 		}
-		if err := checkSame(t.name, f.convertedShape(t, t.definition), f.convertedShape(t, d)); err != nil {
+		if err := checkSame(t.Name, f.convertedShape(t, t.definition), f.convertedShape(t, d)); err != nil {
 			return err
 		}
 	}
@@ -120,24 +121,27 @@ func (f *family) checkShapes(ctx context.Context, s *recipe.Session) error {
 // triggers, and that the neighbours refer to them as they did to the originals.
 func (f *family) checkAttached(ctx context.Context, s *recipe.Session) error {
 	for _, t := range f.tables {
-		d, err := readDefinition(ctx, s, t.copy)
+		d, err := readDefinition(ctx, s, t.Copy)
 		if err != nil {
 			return err
 		}
-		standIns, err := f.readTriggers(ctx, s, t.copy)
+		standIns, err := f.readTriggers(ctx, s, t.Copy)
 		if err != nil {
 			return err
 		}
-		want, got := describeKeys(f.toCopies(t.definition.ForeignKeys)), describeKeys(d.ForeignKeys)
+		want, got := describeKeys(f.toCopies(t.Name, t.definition.ForeignKeys)), describeKeys(d.ForeignKeys)
 		for _, g := range t.triggers {
 			want = append(want, g.describe())
 		}
 		for _, g := range standIns {
+			if slices.Contains(mirror.LogTriggers(t.Name), g.name) {
+				continue
+			}
 			g.name = realName(s.Journal, triggerNote, g.name)
 			g.header, g.body, _ = g.realText()
 			got = append(got, g.describe())
 		}
-		if err := checkSame(t.name, want, got); err != nil {
+		if err := checkSame(t.Name, want, got); err != nil {
 			return err
 		}
 	}
@@ -147,7 +151,7 @@ func (f *family) checkAttached(ctx context.Context, s *recipe.Session) error {
 			return err
 		}
 		keys := slices.DeleteFunc(d.ForeignKeys, func(key foreignKey) bool { return key.Database != "" || f.original(key.Parent) == nil })
-		if err := checkSame(n.table.Name.Name, describeKeys(f.toCopies(n.keys)), describeKeys(keys)); err != nil {
+		if err := checkSame(n.table.Name.Name, describeKeys(f.toCopies(n.table.Name.Name, n.keys)), describeKeys(keys)); err != nil {
 			return err
 		}
 	}

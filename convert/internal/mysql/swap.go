@@ -10,31 +10,30 @@ import (
 	"github.com/keywright/keywright/internal/schema"
 )
 
-func (f *family) swapSteps() []recipe.Step {
-	steps := []recipe.Step{
-		{Phase: recipe.Swap, Title: "Prove each copy equal to its original",
-			SQL: append(forbidDrift(f.flag), f.comparisons()...), Run: f.prove},
-		{Phase: recipe.Swap, Title: "Wait for the transactions that began before the proof",
-			SQL: []string{server.OpenSnapshots}, Run: server.OutlastSnapshots},
-	}
+func (f *family) swapTasks() []recipe.Task {
+	tasks := []recipe.Task{f.sealTask()}
 	for _, t := range f.tables {
 		if len(t.triggers) > 0 {
-			steps = append(steps, f.standInStep(t))
+			tasks = append(tasks, f.standInTask(t))
 		}
-		if !f.DropsCounter && slices.ContainsFunc(t.Table.Columns, func(c *schema.Column) bool { return c.Counter != nil }) {
-			steps = append(steps, f.counterStep(t))
+		if slices.ContainsFunc(t.Table.Columns, func(c *schema.Column) bool { return c.Counter != nil && !f.losesCounter(c) }) {
+			tasks = append(tasks, f.counterTask(t))
 		}
+	}
+	if f.keepsOld {
+		tasks = append(tasks, recipe.Task{Phase: recipe.Swap, Title: "Log the writes to the copies, for the way back", SQL: []string{},
+			Run: func(ctx context.Context, s *recipe.Session) error { return f.startLogging(ctx, s, !f.way) }})
 	}
 	for _, n := range f.neighbours {
-		steps = append(steps, f.repointStep(n))
+		tasks = append(tasks, f.repointTask(n))
 	}
-	return append(steps, f.renameStep())
+	return append(tasks, f.renameTask())
 }
 
-// counterStep carries AUTO_INCREMENT over, so that no deleted row's key is used again.
-func (f *family) counterStep(t *member) recipe.Step {
-	set := func(next string) string { return alter(t.copy, "AUTO_INCREMENT = "+next, "ALGORITHM=INPLACE") }
-	return recipe.Step{Phase: recipe.Swap, Title: "Carry over the counter of " + t.name, SQL: []string{set("<the original's>")},
+// counterTask carries AUTO_INCREMENT over, so that no deleted row's key is used again.
+func (f *family) counterTask(t *member) recipe.Task {
+	set := func(next string) string { return alter(t.Copy, "AUTO_INCREMENT = "+next, "ALGORITHM=INPLACE") }
+	return recipe.Task{Phase: recipe.Swap, Title: "Carry over the counter of " + t.Name, SQL: []string{set("<the original's>")},
 		Run: func(ctx context.Context, s *recipe.Session) error {
 			var next *big.Int
 			behind := func() (err error) {
@@ -44,7 +43,7 @@ func (f *family) counterStep(t *member) recipe.Step {
 			if err := s.Retry(ctx, behind); next == nil || err != nil {
 				return err
 			}
-			return f.UnderLock(ctx, s, []string{t.name, t.copy}, func() error {
+			return f.UnderLock(ctx, s, []string{t.Name, t.Copy}, func() error {
 				if err := behind(); next == nil || err != nil {
 					return err
 				}
@@ -56,7 +55,7 @@ func (f *family) counterStep(t *member) recipe.Step {
 // counterAhead returns the original's counter, or nil if the copy's has reached it.
 func counterAhead(ctx context.Context, s *recipe.Session, t *member) (*big.Int, error) {
 	var counters [2]big.Int
-	for i, table := range []string{t.name, t.copy} {
+	for i, table := range []string{t.Name, t.Copy} {
 		d, err := readDefinition(ctx, s, table)
 		if err != nil {
 			return nil, err
@@ -69,12 +68,12 @@ func counterAhead(ctx context.Context, s *recipe.Session, t *member) (*big.Int, 
 	return &counters[0], nil
 }
 
-// repointStep makes a neighbour refer to the copies. A foreign key follows its
+// repointTask makes a neighbour refer to the copies. A foreign key follows its
 // parent through a rename, so it would otherwise end up on the old table.
-func (f *family) repointStep(n *neighbour) recipe.Step {
+func (f *family) repointTask(n *neighbour) recipe.Task {
 	name := n.table.Name.Name
 	var clauses []string
-	for i, key := range f.toCopies(n.keys) {
+	for i, key := range f.toCopies(name, n.keys) {
 		clauses = append(clauses, "DROP FOREIGN KEY "+quote(n.keys[i].Name), addKey(key, key.Name, key.Parent))
 	}
 	var statements []string
@@ -82,11 +81,11 @@ func (f *family) repointStep(n *neighbour) recipe.Step {
 		statements = append(statements, alter(name, append(keep, inPlace)...))
 	}
 	statements = append(statements, alter(name, append(clauses, inPlace)...))
-	return recipe.Step{Phase: recipe.Swap, Title: "Point the foreign keys of " + name + " at the copies", SQL: statements,
+	return recipe.Task{Phase: recipe.Swap, Title: "Point the foreign keys of " + name + " at the copies", SQL: statements,
 		Run: func(ctx context.Context, s *recipe.Session) error {
 			return f.Ensure(ctx, s, func() ([]string, error) {
 				d, err := readDefinition(ctx, s, name)
-				if err != nil || d.hasForeignKey(f.standIns[n.keys[0].Name]) {
+				if err != nil || hasKey(d.ForeignKeys, f.toCopies(name, n.keys)[0].Name) {
 					return nil, err
 				}
 				return statements, nil
@@ -97,5 +96,5 @@ func (f *family) repointStep(n *neighbour) recipe.Step {
 // readChildren returns the tables of this database that have a foreign key to a table.
 func readChildren(ctx context.Context, s *recipe.Session, table string) ([]string, error) {
 	return s.Texts(ctx, "SELECT DISTINCT table_name FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE() "+
-		"AND unique_constraint_schema = DATABASE() AND CAST(referenced_table_name AS BINARY) = "+hexText(table))
+		"AND unique_constraint_schema = DATABASE() AND CAST(referenced_table_name AS BINARY) = "+server.HexText(table))
 }

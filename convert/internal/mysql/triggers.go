@@ -38,25 +38,16 @@ var triggerText, triggerHeader = func() (whole, header *regexp.Regexp) {
 		regexp.MustCompile(`(?is)^` + text + `$`)
 }()
 
-const triggersOf = " FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND event_object_table = "
-
-func triggerNames(ctx context.Context, s *recipe.Session, table string) ([]string, error) {
-	return s.Texts(ctx, "SELECT trigger_name"+triggersOf+hexText(table))
-}
-
-// hexText returns a literal that means the same in every character set and sql_mode.
-func hexText(text string) string { return fmt.Sprintf("_utf8mb4 X'%x'", text) }
-
 // readTriggers returns a table's triggers, in the order in which they fire.
 func (*converter) readTriggers(ctx context.Context, s *recipe.Session, table string) ([]trigger, error) {
-	rows, err := readRows(ctx, s, "SELECT trigger_name, action_timing, event_manipulation, definer"+
-		triggersOf+hexText(table)+" ORDER BY 2, 3, action_order")
+	rows, err := server.Rows(ctx, s, "SELECT trigger_name, action_timing, event_manipulation, definer"+
+		server.TriggersOf+server.HexText(table)+" ORDER BY 2, 3, action_order")
 	if len(rows) == 0 || err != nil {
 		return nil, err
 	}
 	var triggers []trigger
 	for _, row := range rows {
-		shown, err := readRows(ctx, s, "SHOW CREATE TRIGGER "+quote(row[0]))
+		shown, err := server.Rows(ctx, s, "SHOW CREATE TRIGGER "+quote(row[0]))
 		if err != nil {
 			return nil, err
 		}
@@ -95,8 +86,8 @@ func (g trigger) createStandIn(t *member) []string {
 	return []string{g.settings(), fmt.Sprintf("CREATE %s TRIGGER %s %s %s ON %s FOR EACH ROW BEGIN /* %x */\n"+
 		"IF COALESCE(%s, '-') NOT IN ('always', CONCAT(NOW(6))) THEN\n"+
 		"IF (SELECT COUNT(*)%s%s AND trigger_name IN (%s, %s)) < 2 THEN %s%s%s",
-		g.definer, quote(g.standIn()), g.timing, g.event, quote(t.copy), g.header,
-		server.CopyingVariable, triggersOf, hexText(t.name), hexText(g.name), hexText(g.standIn()), bodyStart, g.body, bodyEnd)}
+		g.definer, quote(g.standIn()), g.timing, g.event, quote(t.Copy), g.header,
+		server.CopyingVariable, server.TriggersOf, server.HexText(t.Name), server.HexText(g.name), server.HexText(g.standIn()), bodyStart, g.body, bodyEnd)}
 }
 
 // realText returns the header and the body of the trigger that g stands in for.
@@ -117,14 +108,14 @@ func (g trigger) createReal() ([]string, error) {
 	return nil, fmt.Errorf("the trigger %s has been changed, so the one that it stands in for cannot be made again", g.name)
 }
 
-func (f *family) standInStep(t *member) recipe.Step {
-	step := recipe.Step{Phase: recipe.Swap, Title: "Give the copy of " + t.name + " its triggers, idle until the swap"}
+func (f *family) standInTask(t *member) recipe.Task {
+	step := recipe.Task{Phase: recipe.Swap, Title: "Give the copy of " + t.Name + " its triggers, idle until the swap"}
 	for _, g := range t.triggers {
 		step.SQL = append(step.SQL, g.createStandIn(t)...)
 	}
 	step.Run = func(ctx context.Context, s *recipe.Session) error {
 		return f.Ensure(ctx, s, func() ([]string, error) {
-			have, err := triggerNames(ctx, s, t.copy)
+			have, err := server.TriggerNames(ctx, s, t.Copy)
 			var missing []string
 			for _, g := range t.triggers {
 				if !slices.Contains(have, g.standIn()) {

@@ -1,13 +1,16 @@
 -- Lists some relations, and all that belongs to them, less what a conversion adds.
 -- Each object has its key in the catalog, a description that stays the same when
--- it is created again, and its properties. The placeholder is an array of names.
+-- it is created again, and its properties. The placeholders are arrays of names.
+-- Of a neighbour, it lists only what the swap creates again.
 WITH named AS (
 	SELECT to_regclass(name)::oid AS rel FROM unnest({relations}) AS name
+), neighbours AS (
+	SELECT to_regclass(name)::oid AS rel FROM unnest({neighbours}) AS name
 ), relations AS (
-	SELECT c.oid AS rel, c.*, CASE relkind WHEN 'v' THEN 'view ' WHEN 'S' THEN 'sequence ' WHEN 'i' THEN 'index ' ELSE 'table ' END
-		|| c.oid::regclass AS title
-	FROM pg_class c WHERE NOT starts_with(relname, '_kw_index_') AND relkind <> 't' AND c.oid = ANY (ARRAY(
-		TABLE named
+	SELECT c.oid AS rel, c.*, CASE relkind WHEN 'v' THEN 'view ' WHEN 'S' THEN 'sequence ' WHEN 'i' THEN 'index ' WHEN 'I' THEN 'index '
+		WHEN 'm' THEN 'materialized view ' ELSE 'table ' END || c.oid::regclass AS title, c.oid IN (TABLE neighbours) AS neighbour
+	FROM pg_class c WHERE NOT starts_with(relname, '_kw_place_') AND relkind <> 't' AND c.oid = ANY (ARRAY(
+		TABLE named UNION ALL TABLE neighbours
 		UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = ANY (ARRAY(TABLE named))
 		UNION ALL SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = ANY (ARRAY(TABLE named))
 			AND classid = refclassid AND deptype IN ('a', 'i')))
@@ -16,45 +19,53 @@ WITH named AS (
 		COALESCE(relacl, acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)),
 		jsonb_build_object('owner', relowner::regrole, 'persistence', relpersistence, 'access method', relam, 'tablespace', reltablespace,
 			'options', ARRAY(SELECT unnest(reloptions) ORDER BY 1), 'replica identity', relreplident,
-			'row security', ARRAY[relrowsecurity, relforcerowsecurity])
-		|| CASE relkind
-			WHEN 'i' THEN (SELECT jsonb_build_object('definition', pg_get_indexdef(rel), 'validity', indisvalid,
+			'row security', ARRAY[relrowsecurity, relforcerowsecurity],
+			'parents', ARRAY(SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = rel ORDER BY inhseqno))
+		|| CASE
+			WHEN relkind IN ('i', 'I') THEN (SELECT jsonb_build_object('definition', pg_get_indexdef(rel), 'validity', indisvalid,
 				'clustering', indisclustered, 'replica identity', indisreplident,
 				'statistics targets', ARRAY(SELECT attstattarget FROM pg_attribute WHERE attrelid = rel ORDER BY attnum))
 				FROM pg_index WHERE indexrelid = rel)
 			-- A bound that is the limit of an integer type moves with the type.
-			WHEN 'S' THEN (SELECT jsonb_build_object('start', seqstart, 'increment', seqincrement, 'cache', seqcache, 'cycling', seqcycle,
+			WHEN relkind = 'S' THEN (SELECT jsonb_build_object('start', seqstart, 'increment', seqincrement, 'cache', seqcache, 'cycling', seqcycle,
 				'minimum', CASE WHEN seqmin NOT IN (-32768, -2147483648, -9223372036854775808) THEN seqmin END,
 				'maximum', CASE WHEN seqmax NOT IN (32767, 2147483647, 9223372036854775807) THEN seqmax END,
 				'column', (SELECT min(pg_describe_object(refclassid, refobjid, refobjsubid)) FROM pg_depend
 					WHERE classid = 'pg_class'::regclass AND objid = rel AND deptype IN ('a', 'i')))
 				FROM pg_sequence WHERE seqrelid = rel)
-			ELSE jsonb_build_object('definition', CASE relkind WHEN 'v' THEN pg_get_viewdef(rel) END,
+			ELSE jsonb_build_object('definition', CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(rel) WHEN relkind = 'p' THEN pg_get_partkeydef(rel) END,
+				'condition', pg_get_expr(relpartbound, rel), 'options for TOAST', (SELECT reloptions FROM pg_class WHERE oid = relations.reltoastrelid),
+				'publications', ARRAY(SELECT concat(pubname, regexp_replace({filter}, '::\w+|[()]', '', 'g')) FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE prrelid = rel ORDER BY 1),
 				'order of columns', ARRAY(SELECT attname FROM pg_attribute
-					WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND NOT starts_with(attname, '_kw_new_') ORDER BY attnum))
+					WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND attname <> '_kw_place' ORDER BY attnum))
 		END
-	FROM relations
+	FROM relations WHERE NOT neighbour
 
 	-- The types in a view follow from its definition.
 	UNION ALL SELECT 'pg_class'::regclass, rel, attnum, format('column %I of %s', attname, title), attacl,
-		jsonb_build_object('NOT NULL', attnotnull, 'identity', attidentity, 'generation', attgenerated,
+		jsonb_build_object('NOT NULL', attnotnull, 'identity', attidentity, 'generation', attgenerated, 'inheritance', attislocal,
 			'statistics target', attstattarget, 'options', attoptions,
 			'default', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = rel AND adnum = attnum))
-		|| CASE relkind WHEN 'v' THEN '{}' ELSE jsonb_build_object('type', format_type(atttypid, atttypmod),
-			'collation', NULLIF(attcollation, 0)::regcollation, 'storage', attstorage, 'compression', COALESCE(to_jsonb(a) ->> 'attcompression', '')) END
+		|| CASE WHEN relkind IN ('v', 'm') THEN '{}' ELSE jsonb_build_object('type', format_type(atttypid, atttypmod),
+			'collation', NULLIF(attcollation, 0)::regcollation, 'storage', attstorage, 'compression', attcompression) END
 	FROM relations JOIN pg_attribute a ON attrelid = rel
-	WHERE relkind NOT IN ('i', 'S') AND attnum > 0 AND NOT attisdropped AND NOT starts_with(attname, '_kw_new_')
+	WHERE relkind NOT IN ('i', 'I', 'S') AND (atthasdef OR NOT neighbour) AND attnum > 0 AND NOT attisdropped AND attname <> '_kw_place'
 
+	-- A partitioned table gets its foreign keys after the swap, from those of its partitions.
 	UNION ALL SELECT k.tableoid, k.oid, 0, format('constraint %I on %s', conname, title), NULL,
-		jsonb_build_object('definition', regexp_replace(pg_get_constraintdef(k.oid), ' NOT VALID$', ''), 'validity', convalidated)
-	FROM relations JOIN pg_constraint k ON conrelid = rel WHERE conname <> '_kw_equal'
+		jsonb_build_object('definition', replace(pg_get_constraintdef(k.oid), ' NOT VALID', ''), 'validity', convalidated,
+			'state of triggers', ARRAY(SELECT DISTINCT tgenabled FROM pg_trigger WHERE tgconstraint = k.oid AND tgisinternal AND tgenabled <> 'O' ORDER BY 1))
+	FROM relations JOIN pg_constraint k ON conrelid = rel
+	WHERE NOT starts_with(conname, '_kw_place') AND (contype = 'f' AND relkind <> 'p' OR contype <> 'f' AND NOT neighbour)
+		AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid = rel)
 
-	-- The names of a foreign key's triggers hold their OIDs.
-	UNION ALL SELECT t.tableoid, t.oid, 0, format('trigger %s on %s', CASE WHEN NOT tgisinternal THEN quote_ident(tgname)
-			ELSE (SELECT format('%s of %I', tgfoid::regproc, conname) FROM pg_constraint WHERE oid = tgconstraint) END, title), NULL,
-		jsonb_build_object('definition', CASE WHEN NOT tgisinternal THEN pg_get_triggerdef(t.oid) END, 'state', tgenabled,
-			'deferral', ARRAY[tgdeferrable, tginitdeferred])
-	FROM relations JOIN pg_trigger t ON tgrelid = rel WHERE right(tgname, 8) <> '_kw_sync'
+	UNION ALL SELECT t.tableoid, t.oid, 0, format('trigger %I on %s', tgname, title), NULL,
+		jsonb_build_object('definition', pg_get_triggerdef(t.oid), 'state', tgenabled)
+	FROM relations JOIN pg_trigger t ON tgrelid = rel WHERE (NOT tgisinternal OR tgconstraint = 0) AND tgname <> '_kw_log'
+
+	UNION ALL SELECT p.tableoid, p.oid, 0, 'function ' || p.oid::regprocedure, COALESCE(proacl, acldefault('f', proowner)),
+		jsonb_build_object('owner', proowner::regrole, 'definition', pg_get_functiondef(p.oid))
+	FROM unnest({functions}) AS name JOIN pg_proc p ON p.oid = to_regprocedure(name)
 
 	UNION ALL SELECT p.tableoid, p.oid, 0, format('policy %I on %s', polname, title), NULL,
 		jsonb_build_object('command', polcmd, 'permissiveness', polpermissive, 'roles', ARRAY(SELECT unnest(polroles)::regrole ORDER BY 1),
@@ -70,7 +81,7 @@ WITH named AS (
 		jsonb_build_object('owner', stxowner::regrole, 'kinds', stxkind, 'statistics target', stxstattarget,
 			'columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum = ANY (stxkeys) ORDER BY 1),
 			'definition', substring(pg_get_statisticsobjdef(x.oid) FROM ' ON (?:"[^"]*"|[^("])*(.*)'))
-	FROM relations JOIN pg_statistic_ext x ON stxrelid = rel
+	FROM relations JOIN pg_statistic_ext x ON stxrelid = rel WHERE NOT neighbour
 )
 SELECT format('%s/%s/%s', class, id, sub) AS key, object, properties || jsonb_build_object(
 	'comment', (SELECT description FROM pg_description WHERE objoid = id AND classoid = class AND objsubid = sub),

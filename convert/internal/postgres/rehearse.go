@@ -2,113 +2,83 @@ package postgres
 
 import (
 	"context"
-	"errors"
+	"database/sql"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/postgres/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine"
 )
 
-// rehearse tries every definition on empty temporary tables that have the new
-// types, and rolls back. The server itself thus says which objects would break,
-// and writes each index's definition for the shadow columns.
-func (x *facts) rehearse(ctx context.Context, s *recipe.Session) error {
-	if x.account.Standby || !x.account.MayRehearse || slices.ContainsFunc(x.tables, func(t *member) bool { return !t.MayRead || t.Special && !x.family.Script }) {
-		return nil // the plan is refused anyway
+// A rehearsal creates objects with the new types in a place of their own, in a
+// transaction that is rolled back. The server itself thus says which would break.
+type rehearsal struct {
+	*facts
+	s     *recipe.Session
+	place place
+}
+
+func (x *facts) rehearse(ctx context.Context, s *recipe.Session, p place, work func(*rehearsal) error) error {
+	return server.Aside(ctx, s, func() error {
+		for _, o := range x.Objects {
+			o.Broken = ""
+		}
+		return work(&rehearsal{x, s, p})
+	})
+}
+
+// try runs the statements of some pieces, and records the server's reason for each that is not valid.
+func (r *rehearsal) try(ctx context.Context, pieces ...piece) error {
+	all := r.in(r.place, statements(pieces)...)
+	if len(all) == 0 {
+		return nil
 	}
-	var adapt []func()
-	err := aside(ctx, s, func() error {
-		adapt = nil
-		for _, t := range x.tables {
-			changes, err := x.rehearseTable(ctx, s, t)
-			if err != nil {
+	_, failure := r.s.Conn.ExecContext(ctx, "SAVEPOINT attempt; "+strings.Join(all, ";\n")+"; RELEASE attempt")
+	state := engine.Code(failure)
+	if len(state) != 5 || !slices.Contains([]string{"0A", "22", "42", "54"}, state[:2]) && state != "55000" {
+		return failure
+	}
+	if err := r.s.Send(ctx, "ROLLBACK TO attempt; RELEASE attempt"); err != nil {
+		return err
+	}
+	if half := len(pieces) / 2; half > 0 {
+		if err := r.try(ctx, pieces[:half]...); err != nil {
+			return err
+		}
+		return r.try(ctx, pieces[half:]...)
+	}
+	// What is missing has broken before. A script may be run by another role, and its tables share one schema.
+	follows := state == "42P01" || state == "42704" && strings.Contains(failure.Error(), string(r.place))
+	if o := pieces[0].of; o.Broken == "" && !follows && (r.place != temporary || state != "42501" && state != "42P07") {
+		o.Broken = strings.TrimPrefix(failure.Error(), "ERROR: ")
+	}
+	return nil
+}
+
+// fitDefaults finds the way in which each converted column takes its default.
+func (r *rehearsal) fitDefaults(ctx context.Context) error {
+	for _, c := range r.of(kindColumn) {
+		t := r.tableOf(c.Rel)
+		if t.Change(c.Name) == nil || c.Detail.Generated != "" {
+			continue
+		}
+		to := t.Change(c.Name).Type.SQL
+		for _, candidate := range defaults(c.Detail.Default, to) {
+			c.Broken = ""
+			trial := r.place.schema("") + ".trial"
+			if err := r.try(ctx, piece{c, []string{"CREATE TABLE " + trial + " (n " + to + " DEFAULT (" + candidate + "))", "DROP TABLE " + trial}}); err != nil {
 				return err
 			}
-			adapt = append(adapt, changes...)
-		}
-		return x.rehearseQueries(ctx, s)
-	})
-	// The facts change only now, because an attempt may have been repeated.
-	for _, change := range adapt {
-		change()
-	}
-	return err
-}
-
-// try runs a statement for an object, and records the server's reason if it is not valid.
-func (o *object) try(ctx context.Context, s *recipe.Session, statement string) error {
-	_, err := s.Conn.ExecContext(ctx, "SAVEPOINT attempt; "+statement+"; RELEASE attempt")
-	o.broken = ""
-	if state := engine.Code(err); strings.HasPrefix(state, "42") || strings.HasPrefix(state, "22") || state == "0A000" {
-		o.broken = strings.TrimPrefix(err.Error(), "ERROR: ")
-		return s.Send(ctx, "ROLLBACK TO attempt")
-	}
-	return err
-}
-
-// decoy starts the name of each column that a stand-in has before its real
-// ones. A definition that picks columns by their position gets the decoys.
-const decoy = recipe.Prefix + "decoy_"
-
-// standIn returns the statement that creates an empty, temporary table with the new types.
-func (t *member) standIn(name string, withDecoys bool) string {
-	const mostColumns = 1600
-	var decoys string
-	for i := 0; withDecoys && i < min(len(t.Table.Columns), mostColumns-len(t.Table.Columns)); i++ {
-		decoys += fmt.Sprintf("0 AS %s%d, ", decoy, i)
-	}
-	empty := t.converted(func(c recipe.Change) string { return "NULL::" + c.Type.SQL })
-	return "CREATE TEMPORARY TABLE " + quote(name) + " AS SELECT " + decoys + "* FROM (" + empty + ") AS converted WITH NO DATA"
-}
-
-// rehearseTable tries a table's defaults and indexes. It returns what to change in the facts.
-func (x *facts) rehearseTable(ctx context.Context, s *recipe.Session, t *member) (adapt []func(), err error) {
-	name := recipe.OwnName("trial", t.Schema, t.Name)
-	trial := "pg_temp." + name
-	if err := s.Send(ctx, t.standIn(name, false)); err != nil {
-		return nil, err
-	}
-	for _, column := range x.on(t, "column") {
-		for _, candidate := range defaults(column.Detail.Default, t.Change(column.Name).Type.SQL) {
-			if err := column.try(ctx, s, fmt.Sprintf("ALTER TABLE %s ALTER %s SET DEFAULT %s", trial, quote(column.Name), candidate)); err != nil {
-				return nil, err
-			}
-			if column.broken == "" {
-				adapt = append(adapt, func() { column.Detail.Default = candidate })
+			if c.Broken == "" {
+				c.Detail.Default = candidate
 				break
 			}
 		}
 	}
-	indexes := x.on(t, "index")
-	for i, index := range indexes {
-		unique := map[bool]string{true: "UNIQUE "}[index.Detail.Unique]
-		if err := index.try(ctx, s, fmt.Sprintf("CREATE %sINDEX %s_%d ON %s %s", unique, name, i, trial, index.Detail.Definition)); err != nil {
-			return nil, err
-		}
-	}
-	for _, c := range t.Changes {
-		if err := s.Send(ctx, fmt.Sprintf("ALTER TABLE %s RENAME %s TO %s", trial, quote(c.Column.Name), t.shadow(c.Column.Name))); err != nil {
-			return nil, err
-		}
-	}
-	for i, index := range indexes {
-		if index.broken != "" {
-			continue
-		}
-		texts, err := s.Texts(ctx, "SELECT pg_get_indexdef($1::text::regclass)", fmt.Sprintf("%s_%d", trial, i))
-		if err != nil {
-			return nil, err
-		}
-		_, rest, found := strings.Cut(texts[0], " USING ")
-		if !found {
-			return nil, errors.New("cannot read the definition " + texts[0])
-		}
-		adapt = append(adapt, func() { index.Detail.Definition = "USING " + rest })
-	}
-	return adapt, nil
+	return nil
 }
 
 // finalCast matches an expression that ends in a cast to one of the old types.
@@ -129,60 +99,105 @@ func defaults(old, to string) []string {
 	return []string{match[1] + "::" + to}
 }
 
-// rehearseQueries tries the views, checks, triggers and policies. Temporary
-// tables and views come first on the search path. So stand-ins take the place of
-// the real ones, in definitions that were written out without their schemas.
-func (x *facts) rehearseQueries(ctx context.Context, s *recipe.Session) error {
-	var schemas []string
-	for _, o := range x.of("column", "view") {
-		recipe.AddOnce(&schemas, x.relations[o.Rel].Schema)
-	}
-	path := engine.Postgres.QuoteList(slices.Concat(schemas, x.family.Database.SearchPath))
-	if err := s.Send(ctx, "SET LOCAL search_path = "+path); err != nil {
-		return err
-	}
-	unqualified, err := readRows[object](ctx, s, objectsQuery, x.changedJSON())
-	if err != nil {
-		return err
-	}
-	for _, t := range x.tables {
-		visible, err := s.Texts(ctx, "SELECT 'yes' WHERE pg_table_is_visible($1::bigint::oid)", t.ID)
-		if err != nil {
+// rehearseCopies builds the empty copies with all that they will have, and compares them with the originals.
+func (x *facts) rehearseCopies(ctx context.Context, s *recipe.Session, p *recipe.Draft) error {
+	trial := x.place(fmt.Sprint("try", s.ID))
+	return x.rehearse(ctx, s, trial, func(r *rehearsal) error {
+		if err := s.Send(ctx, strings.Join(append(x.createSchemas(trial), "CREATE SCHEMA "+trial.schema("")), "; ")); err != nil {
 			return err
 		}
-		if len(visible) == 0 {
-			continue
-		}
-		statements := []string{t.standIn(t.Name, !x.family.Script)}
-		// A view that groups by the primary key may select any other column.
-		if key := t.Table.PrimaryKey(); key != nil {
-			statements = append(statements, fmt.Sprintf("ALTER TABLE pg_temp.%s ADD PRIMARY KEY (%s)", quote(t.Name), engine.Postgres.QuoteList(key.Columns())))
-		}
-		if err := s.Send(ctx, statements...); err != nil {
+		if err := r.fitDefaults(ctx); err != nil {
 			return err
 		}
-	}
-	for _, o := range x.of("view", "check", "trigger", "policy") {
-		i := slices.IndexFunc(unqualified, func(u *object) bool { return u.Key == o.Key })
-		if i < 0 || unqualified[i].Probe == "" {
-			continue
+		pieces := x.createTables()
+		for _, o := range x.builds() {
+			pieces = append(pieces, piece{o, o.Restore})
 		}
-		name := recipe.OwnName("probe", o.Key)
-		if unqualified[i].Detail.Visible {
-			name = o.Name
+		pieces = slices.Concat(pieces, x.completeTables(), x.createViews())
+		for _, o := range x.of(kindCheck, kindNotNull, kindTrigger, kindRule, kindPolicy, kindForeignKey, kindInheritedKey) {
+			if x.isReplaced(o.Rel) && (o.Other == 0 || x.isReplaced(o.Other)) { // a real table must not be locked
+				pieces = append(pieces, piece{o, x.attach(o)})
+			}
 		}
-		if err := o.try(ctx, s, "CREATE TEMPORARY VIEW "+quote(name)+" AS "+unqualified[i].Probe); err != nil {
+		if err := r.try(ctx, pieces...); err != nil {
 			return err
 		}
-		decoys, err := s.Texts(ctx, `SELECT attname FROM pg_rewrite r JOIN pg_depend ON classid = r.tableoid AND objid = r.oid
-			JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
-			WHERE ev_class = to_regclass($1) AND starts_with(attname, $2)`, "pg_temp."+quote(name), decoy)
-		if err != nil {
+		if err := r.tryOutsiders(ctx); err != nil || slices.ContainsFunc(x.Objects, func(o *object) bool { return o.Broken != "" }) {
 			return err
 		}
-		if len(decoys) > 0 {
-			o.broken = "it names a table's columns by their position, which changes"
+		return r.compare(ctx, p)
+	})
+}
+
+// tryOutsiders tries the policies and rules that other tables have, on stand-ins for those tables.
+func (r *rehearsal) tryOutsiders(ctx context.Context) error {
+	outsiders := r.where(func(o *object) bool {
+		return slices.Contains([]kind{kindPolicy, kindRule, kindTrigger}, o.Kind) && !r.replaces()[r.Relations[o.Rel].name()]
+	})
+	for _, o := range outsiders {
+		name := r.Relations[o.Rel].name()
+		r.replaces()[name] = true
+		defer delete(r.replaces(), name)
+		if r.place != temporary {
+			if err := r.s.Send(ctx, "CREATE SCHEMA IF NOT EXISTS "+r.place.schema(name.Schema)); err != nil {
+				return err
+			}
+		}
+		like := server.Do("CREATE TABLE IF NOT EXISTS " + quoteName(r.place.name(name)) + " (LIKE " + quoteName(name) + ")")
+		if err := r.try(ctx, piece{o, append([]string{like}, o.Restore...)}); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// compare refuses the plan if a copy would be built otherwise than its original.
+func (r *rehearsal) compare(ctx context.Context, p *recipe.Draft) error {
+	rows := "(SELECT jsonb_agg(d)::text FROM (" + r.definitions(func(names ...string) []string { return r.in(r.place, names...) }) + ") AS d)"
+	for _, name := range r.schemas() {
+		// Deep in JSON, a name's quotes have backslashes.
+		rows = fmt.Sprintf(`replace(%s, '%s.', substring(to_json(quote_ident(%s))::text FROM '^"(.*)"$') || '.')`, rows, r.place.schema(name), recipe.Literal(name))
+	}
+	if err := r.s.Send(ctx, "SET LOCAL search_path = ''"); err != nil {
+		return err
+	}
+	differences, err := recipe.Ask[sql.NullString](ctx, r.s, r.differences("(SELECT jsonb_agg(d) FROM ("+r.definitions(asTheyAre)+") AS d)",
+		"SELECT * FROM jsonb_to_recordset("+rows+"::jsonb) AS (object text, properties jsonb)",
+		"property IN ('definition', 'condition', 'check', 'order of columns', 'type', 'collation', 'inheritance', 'storage', 'parents') OR property = 'options' AND object !~ '^column'"))
+	if differences.Valid {
+		p.Refuse("a copy cannot be built exactly like its original, so use --format sql: %s", differences.String)
+	}
+	return err
+}
+
+// rehearseAlter tries what ALTER TYPE would make again, or a script drop and create, on temporary tables.
+func (x *facts) rehearseAlter(ctx context.Context, s *recipe.Session) error {
+	return x.rehearse(ctx, s, temporary, func(r *rehearsal) error {
+		var pieces []piece
+		for _, t := range x.Tables {
+			if t.Member == nil {
+				continue
+			}
+			empty := x.converted(t, func(c recipe.Change) string { return "NULL::" + c.Type.SQL })
+			standIn := []string{server.Do("CREATE TEMPORARY TABLE " + quote(t.Name) + " AS " + empty + " WITH NO DATA")}
+			// A view that groups by the primary key may select any other column.
+			if key := t.Table.PrimaryKey(); key != nil {
+				standIn = append(standIn, fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)", t.SQL, recipe.OwnName("key", t.Name), engine.Postgres.QuoteList(key.Columns())))
+			}
+			pieces = append(pieces, piece{new(object), standIn})
+		}
+		for _, o := range x.of(kindIndex, kindView, kindCheck, kindTrigger, kindPolicy) {
+			if x.replaces()[x.Relations[o.Rel].name()] {
+				// The statements about an owner or a tablespace need privileges, and show nothing.
+				pieces = append(pieces, piece{o, slices.DeleteFunc(slices.Clone(o.Restore), func(s string) bool { return strings.HasPrefix(s, "SET ") || strings.HasPrefix(s, "ALTER VIEW") })})
+			}
+		}
+		if err := r.try(ctx, pieces...); err != nil {
+			return err
+		}
+		if err := r.tryOutsiders(ctx); err != nil {
+			return err
+		}
+		return r.fitDefaults(ctx)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keywright/keywright/convert/internal/postgres/mirror"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -13,8 +14,8 @@ import (
 // Script changes the types in one transaction. PostgreSQL keeps a column's other
 // attributes, its indexes and its constraints by itself. It refuses while a view,
 // a trigger or a policy uses the column, so those are dropped and made again.
-func (pg *converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]string, error) {
-	x, err := pg.readFacts(ctx, s, f)
+func (pg *converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Draft) ([]string, error) {
+	x, err := pg.readFacts(ctx, s, f, false)
 	if err != nil {
 		return nil, err
 	}
@@ -22,24 +23,26 @@ func (pg *converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Fa
 	if f.DropsCounter {
 		sql = x.dropCounter(p)
 	} else {
-		x.markDefaults()
-		x.checkPartitionDefaults(p)
-		if err := x.rehearse(ctx, s); err != nil {
-			return nil, err
+		reset := x.defaultsToReset()
+		x.checkPartitionDefaults(p, reset)
+		if !x.Account.Standby && x.Account.MayRehearse && !slices.ContainsFunc(x.members(), func(t *table) bool { return !t.MayRead }) {
+			if err := x.rehearseAlter(ctx, s); err != nil {
+				return nil, err
+			}
 		}
-		sql = x.alterTypes(p)
+		sql = x.alterTypes(p, reset)
 	}
 	p.Grants = nil // another role may run the script
-	if x.account.Standby {
+	if x.Account.Standby {
 		p.Refuse("this server is a replica: connect to the primary")
 	}
-	for _, t := range x.tables {
+	for _, t := range x.members() {
 		if !t.MayRead {
-			p.NeedGrant("GRANT SELECT ON %s TO %s", t.sql(), x.account.Role)
+			p.NeedGrant("GRANT SELECT ON %s TO %s", t.SQL, x.Account.Role)
 		}
 	}
-	if !x.account.MayRehearse {
-		p.NeedGrant("GRANT TEMPORARY ON DATABASE %s TO %s", x.account.Database, x.account.Role)
+	if !x.Account.MayRehearse {
+		p.NeedGrant("GRANT TEMPORARY ON DATABASE %s TO %s", x.Account.Database, x.Account.Role)
 	}
 	// The definitions must be read as they were written out.
 	return slices.Concat([]string{"BEGIN", "SET LOCAL client_encoding = 'UTF8'", "SET LOCAL standard_conforming_strings = on"}, sql, []string{"COMMIT"}), nil
@@ -47,58 +50,59 @@ func (pg *converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Fa
 
 // changesKind reports whether any values are converted, and not merely given more room.
 func (x *facts) changesKind() bool {
-	return slices.ContainsFunc(x.tables, func(t *member) bool { return slices.ContainsFunc(t.Changes, recipe.Change.NewKind) })
+	return slices.ContainsFunc(x.family.Members, func(m *recipe.Member) bool { return slices.ContainsFunc(m.Changes, recipe.Change.NewKind) })
 }
 
-// markDefaults finds the defaults that must be set again. In a column that only
-// grows, that is one with a cast that would keep it narrow, as in nextval('s')::integer.
-func (x *facts) markDefaults() {
-	for _, t := range x.tables {
-		for _, column := range x.on(t, "column") {
-			old := column.Detail.Default
-			column.newDefault = old != "" && t.Change(column.Name).NewKind() || strings.HasPrefix(old, "(") && finalCast.MatchString(old)
+// defaultsToReset returns the columns whose default must be set again. In a column that
+// only grows, that is one with a cast that would keep it narrow, as in nextval('s')::integer.
+func (x *facts) defaultsToReset() (columns []*object) {
+	for _, t := range x.members() {
+		for _, column := range x.on(t, kindColumn) {
+			if old := column.Detail.Default; old != "" && t.Change(column.Name).NewKind() || strings.HasPrefix(old, "(") && finalCast.MatchString(old) {
+				columns = append(columns, column)
+			}
 		}
 	}
+	return columns
 }
 
 // checkPartitionDefaults refuses a partition's own default, which setting its parent's would replace.
-func (x *facts) checkPartitionDefaults(p *recipe.Plan) {
-	isMember := func(o *object) bool { return x.family.Member(x.relations[o.Rel].name()) != nil }
-	replaced := x.changesKind() || slices.ContainsFunc(x.of("column"), func(c *object) bool { return c.newDefault })
-	for _, o := range x.of("column") {
-		inherited := func(parent *object) bool {
-			return isMember(parent) && parent.Name == o.Name && parent.Detail.Default == o.Detail.Default
-		}
-		if replaced && !slices.ContainsFunc(x.of("column"), inherited) {
+func (x *facts) checkPartitionDefaults(p *recipe.Draft, reset []*object) {
+	for _, o := range x.of(kindColumn) {
+		same := func(root *object) bool { return root.Name == o.Name && root.Detail.Default == o.Detail.Default }
+		if (x.changesKind() || reset != nil) && !slices.ContainsFunc(x.on(x.tableOf(x.tableOf(o.Rel).Root), kindColumn), same) {
 			p.Refuse("%s has another default than its parent: give it the same first", o.Description)
 		}
 	}
 }
 
-func (x *facts) alterTypes(p *recipe.Plan) []string {
-	for _, o := range x.objects {
+func (x *facts) alterTypes(p *recipe.Draft, reset []*object) []string {
+	for _, o := range x.Objects {
+		if slices.Contains([]kind{kindMaterialized, kindFunction, kindRule, kindPublication}, o.Kind) {
+			o.Kind = "" // only a conversion online makes these again
+		}
 		o.check(p)
 	}
-	inTheWay := x.of("view", "default", "trigger", "policy")
+	inTheWay := slices.Concat(x.of(kindView), x.of(kindDefault, kindTrigger, kindPolicy))
 	if x.changesKind() { // the two ends of a foreign key cannot change in one statement
-		inTheWay = append(x.of("foreign key"), inTheWay...)
+		inTheWay = append(x.of(kindForeignKey), inTheWay...)
 	}
 	var sql, types, defaults []string
 	for _, o := range slices.Backward(inTheWay) {
-		if o.Kind != "default" {
+		if o.Kind != kindDefault {
 			sql = append(sql, o.Remove)
 		}
 	}
-	for _, t := range x.tables {
+	for _, t := range x.members() {
 		var clauses []string
-		for _, column := range x.on(t, "column") {
+		for _, column := range x.on(t, kindColumn) {
 			c := *t.Change(column.Name)
 			if !column.Detail.Inherited { // the parent's statement reaches the others
 				clauses = append(clauses, alterType(c))
 			}
-			if column.newDefault {
-				only := map[bool]string{true: "ONLY "}[len(t.Table.PartitionKey) == 0] // an heir has a default of its own
-				alter := "ALTER TABLE " + only + t.sql() + " ALTER " + quote(column.Name)
+			if slices.Contains(reset, column) {
+				only := map[bool]string{true: "ONLY "}[!t.Partitioned] // an heir has a default of its own
+				alter := "ALTER TABLE " + only + t.SQL + " ALTER " + quote(column.Name)
 				sql, defaults = append(sql, alter+" DROP DEFAULT"), append(defaults, alter+" SET DEFAULT "+column.Detail.Default)
 			}
 			if x.family.To == recipe.Snowflake && c.Column.Counter != nil && c.Column.Counter.Always {
@@ -106,28 +110,31 @@ func (x *facts) alterTypes(p *recipe.Plan) []string {
 			}
 		}
 		if len(clauses) > 0 {
-			types = append(types, "ALTER TABLE "+t.sql()+" "+strings.Join(clauses, ", "))
+			types = append(types, "ALTER TABLE "+t.SQL+" "+strings.Join(clauses, ", "))
 		}
 	}
 	sql = slices.Concat(sql, types, defaults)
 	if x.family.To != recipe.Match {
 		sql = append(sql, x.widenSequences(p)...)
 	}
-	for _, o := range slices.Concat(inTheWay, x.of("index")) {
-		for _, statement := range o.Restore {
-			if o.Kind == "foreign key" && o.Detail.Valid {
-				statement = strings.TrimSuffix(statement, " NOT VALID")
-			}
-			sql = append(sql, statement)
+	for _, o := range inTheWay {
+		sql = append(sql, o.Restore...)
+	}
+	for _, o := range x.of(kindIndex) {
+		if o.Detail.Refind != "" {
+			sql = append(sql, o.Detail.Refind)
 		}
 	}
-	for _, o := range slices.Concat(inTheWay, x.of("index", "part", "statistics")) {
+	for _, o := range x.of(kindIndex, kindInheritedKey) {
+		sql = append(sql, o.Detail.AfterAlter...)
+	}
+	for _, o := range slices.Concat(inTheWay, x.of(kindIndex, kindInheritedKey, kindPart, kindStatistics)) {
 		sql = append(sql, o.After...)
 	}
-	for _, t := range x.tables { // a change of type removes the column's statistics
-		sql = append(sql, "ANALYZE "+t.sql())
+	for _, t := range x.members() { // a change of type removes the column's statistics
+		sql = append(sql, "ANALYZE "+t.SQL)
 	}
-	if len(x.tables) == 0 {
+	if len(x.Tables) == 0 {
 		return sql
 	}
 	p.Warn("The script locks the tables against reads and writes while it rewrites their rows and indexes.")
@@ -148,5 +155,5 @@ func alterType(c recipe.Change) string {
 	case c.Type.Kind == schema.Decimal: // a plain cast would round 1.5
 		return fmt.Sprintf("%s USING (CASE WHEN %s::text ~ '^-?[0-9]+$' THEN '' ELSE 'not a whole number: ' END || %[2]s)::%s", clause, name, c.Type.SQL)
 	}
-	return clause + " USING " + cast("", c)
+	return clause + " USING " + mirror.Cast(name, c)
 }

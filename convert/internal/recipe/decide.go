@@ -120,18 +120,8 @@ func (f *Family) listLookAlikes(graph *schema.Graph, left []schema.Reference, cs
 	}
 }
 
-// Undecided returns the likely references that neither --also nor --not has. A conversion does not start while there is one.
-func (p *Plan) Undecided() (likely []string) {
-	for _, l := range p.References {
-		if l.Certainty == schema.Likely {
-			likely = append(likely, l.Column)
-		}
-	}
-	return likely
-}
-
 // RefuseUndecided refuses a conversion that would leave a likely reference behind.
-func (p *Plan) RefuseUndecided() {
+func (p *Draft) RefuseUndecided() {
 	if likely := p.Undecided(); likely != nil {
 		p.Refuse("the key is likely referred to, without a foreign key, by %s: name each column in --also to convert it, or in --not if it is no reference; both take patterns, as in --also '*'",
 			report.List(likely, 10))

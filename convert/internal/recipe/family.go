@@ -12,17 +12,22 @@ import (
 type Family struct {
 	Database *schema.Database
 	To       Target
-	// Table is the key's table. It is a member only if one of its columns changes.
-	Table *schema.Table
-	// Key has the columns of the primary key that the conversion starts from.
+	// Tables are those whose keys were named, and Table is the first. One is a
+	// member only if one of its columns changes.
+	Tables []*schema.Table
+	Table  *schema.Table
+	// Key has the columns of the primary keys that the conversion starts from.
 	Key []*schema.Column
 	// Members are the tables that change. A parent comes before its children,
 	// unless they refer to each other.
 	Members []*Member
 	// Script says that the conversion is a script, and does not run online.
 	Script bool
-	// DropsCounter marks the second round of a conversion to Snowflake. The only
-	// member is then Table, and its changes keep their type.
+	// Back marks the way back from a swap that kept the old tables. Those are then
+	// the copies, and the changes lead to the old types.
+	Back bool
+	// DropsCounter marks the second round of a conversion to Snowflake. The members
+	// are then among Tables, and their changes keep their type.
 	DropsCounter bool
 	// LookAlikes seem to refer to the key, but no foreign key says so.
 	LookAlikes []LookAlike
@@ -79,20 +84,44 @@ func (m *Member) Change(name string) *Change {
 // FindFamily returns the family that a request means. It has no members if there
 // is nothing to convert. An error says that the request names something that
 // does not exist.
-func FindFamily(db *schema.Database, graph *schema.Graph, e *engine.Engine, request Request) (*Family, error) {
-	table, column, err := FindKey(db, request)
-	if err != nil {
-		return nil, err
+func FindFamily(db *schema.Database, graph *schema.Graph, e *engine.Engine, request Request, script bool) (*Family, error) {
+	f := &Family{Database: db, To: request.To, Script: script}
+	var key []schema.TableColumn
+	for _, name := range append([]string{request.Table}, request.With...) {
+		table, column, err := FindKey(db, name, script)
+		if err != nil {
+			return nil, err
+		}
+		AddOnce(&f.Tables, table)
+		AddOnce(&key, f.findKey(graph, table, column)...)
 	}
+	f.Table = f.Tables[0]
 	choices, err := readChoices(db, request)
 	if err != nil {
 		return nil, err
 	}
-	f := &Family{Database: db, To: request.To, Table: table, Script: request.Script}
-	if key := f.findKey(graph, column); len(key) > 0 {
+	if len(key) > 0 {
 		also, undecided := choices.choose(graph, f.To, key)
-		f.fill(retype.Request{Engine: e, Database: db, Graph: graph, To: f.To, Key: key, Also: also, Script: f.Script}.Plan())
+		f.fill(retype.Request{Engine: e, Database: db, Graph: graph, To: f.To, Key: key, Also: also, Script: script}.Plan())
 		f.listLookAlikes(graph, undecided, choices)
+	}
+	return f, nil
+}
+
+// WayBack returns the family that turns a journal's members into its kept tables again.
+func WayBack(db *schema.Database, j *Journal, kept []*schema.Table) (*Family, error) {
+	f := &Family{Database: db, To: j.Request.To, Table: &schema.Table{Name: j.Table}, Back: true}
+	for i, name := range j.Members {
+		m := &Member{Table: db.Table(name)}
+		if m.Table == nil || kept[i] == nil {
+			return nil, fmt.Errorf("%s or its old table is gone, so there is no way back: end the conversion with --finish", name)
+		}
+		for _, c := range m.Table.Columns {
+			if old := kept[i].Column(c.Name); old != nil && old.Type.SQL != c.Type.SQL {
+				m.Changes = append(m.Changes, Change{Column: c, Type: old.Type})
+			}
+		}
+		f.Members = append(f.Members, m)
 	}
 	return f, nil
 }
@@ -101,15 +130,15 @@ func (f *Family) refuse(format string, args ...any) {
 	AddOnce(&f.Obstacles, fmt.Sprintf(format, args...))
 }
 
-func (f *Family) findKey(graph *schema.Graph, named *schema.Column) []schema.TableColumn {
-	key := graph.KeyToConvert(f.Table, f.To)
+func (f *Family) findKey(graph *schema.Graph, table *schema.Table, named *schema.Column) []schema.TableColumn {
+	key := graph.KeyToConvert(table, f.To)
 	switch {
 	case named != nil:
-		key = []schema.TableColumn{{Table: f.Table, Column: named}}
-	case f.Table.Key() == nil:
-		f.refuse("%s has no primary key: add one first", f.Table.Name)
+		key = []schema.TableColumn{{Table: table, Column: named}}
+	case table.Key() == nil:
+		f.refuse("%s has no primary key: add one first", table.Name)
 	case key == nil:
-		f.refuse("no column of the primary key of %s can be converted to %s", f.Table.Name, f.To)
+		f.refuse("no column of the primary key of %s can be converted to %s", table.Name, f.To)
 	}
 	for _, c := range key {
 		f.Key = append(f.Key, c.Column)

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,6 +71,8 @@ func TestFindFamily(t *testing.T) {
 		{"a conversion's own tables", []string{"a: id* int", "_kw_new: a_id int a.id"}, Request{Table: "a"}, "a.id bigint"},
 		{"a second parent", []string{"a: id* int", "z: id* int", "b: x int a.id z.id"}, Request{Table: "a"}, "refused: --also s.z.id"},
 		{"both parents", []string{"a: id* int", "z: id* int", "b: x int a.id z.id"}, Request{Table: "a", Also: []string{"s.z.id"}}, "a.id bigint, z.id bigint, b.x bigint"},
+		{"several keys", []string{"a: id* int", "z: id* int", "b: x int a.id, y int z.id"}, Request{Table: "a", With: []string{"z", "s.a"}}, "a.id bigint, z.id bigint, b.x bigint, b.y bigint"},
+		{"a key that refers to another", []string{"a: id* int", "b: a_id* int a.id"}, Request{Table: "b"}, "refused: keywright convert a --to bigint"},
 		{"no key", []string{"a: id int"}, Request{Table: "a"}, "refused: no primary key"},
 		{"the wrong type", []string{"a: id* text"}, Request{Table: "a"}, "refused: converts integers"},
 		{"the wrong case", []string{"Orders: id* int"}, Request{Table: "orders"}, "refused: did you mean s.Orders?"},
@@ -77,7 +80,8 @@ func TestFindFamily(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			db := sketch(c.tables...)
-			f, err := FindFamily(db, schema.References(db), engine.MySQL, c.request)
+			c.request.To = cmp.Or(c.request.To, BigInt)
+			f, err := FindFamily(db, schema.References(db), engine.MySQL, c.request, false)
 			if err == nil && len(f.Obstacles) > 0 {
 				err = fmt.Errorf("%s", f.Obstacles)
 			}
@@ -124,7 +128,7 @@ func TestLookAlikes(t *testing.T) {
 	} {
 		db := sketch(c.tables...)
 		c.request.Table = db.Tables[0].Name.Name
-		f, err := FindFamily(db, schema.References(db), engine.MySQL, c.request)
+		f, err := FindFamily(db, schema.References(db), engine.MySQL, c.request, false)
 		if err == nil && f.Obstacles != nil {
 			err = fmt.Errorf("%s", f.Obstacles)
 		}

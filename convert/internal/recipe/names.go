@@ -25,25 +25,25 @@ func lookUp(db *schema.Database, name string) *schema.Table {
 	return nil
 }
 
-// FindKey returns the request's table. A script may name a key other than the
+// FindKey returns the table that a user has named. A script may name a key other than the
 // primary one, as TABLE.COLUMN. Otherwise the column is nil.
-func FindKey(db *schema.Database, request Request) (*schema.Table, *schema.Column, error) {
-	t, err := FindTable(db, request.Table)
+func FindKey(db *schema.Database, name string, script bool) (*schema.Table, *schema.Column, error) {
+	t, err := findTable(db, name)
 	if err == nil {
 		return t, nil, nil
 	}
-	c, isColumn := findColumn(db, request.Table)
+	c, isColumn := findColumn(db, name)
 	switch {
 	case !isColumn:
 		return nil, nil, err
-	case !request.Script:
+	case !script:
 		return nil, nil, fmt.Errorf("%s is a column: name its table to convert the primary key, or add --format sql", c.FullName())
 	}
 	return c.Table, c.Column, nil
 }
 
-// FindTable returns the table that a user's TABLE or SCHEMA.TABLE means.
-func FindTable(db *schema.Database, name string) (*schema.Table, error) {
+// findTable returns the table that a user's TABLE or SCHEMA.TABLE means.
+func findTable(db *schema.Database, name string) (*schema.Table, error) {
 	t := lookUp(db, name)
 	switch {
 	case t == nil:
@@ -55,7 +55,7 @@ func FindTable(db *schema.Database, name string) (*schema.Table, error) {
 		return nil, fmt.Errorf("there is no table %q, or this account cannot see it", name)
 	case slices.Contains(db.Views, t):
 		return nil, fmt.Errorf("%s is a view: name the table that has the key", t.Name)
-	case Ours(t.Name.Name):
+	case Ours(t.Name.Name) || Ours(t.Name.Schema):
 		return nil, fmt.Errorf("%s is part of a conversion: name the table that has the key", t.Name)
 	}
 	return t, nil
@@ -67,7 +67,7 @@ func findColumn(db *schema.Database, name string) (schema.TableColumn, bool) {
 		if r != '.' {
 			continue
 		}
-		if t, err := FindTable(db, name[:i]); err == nil && t.Column(name[i+1:]) != nil {
+		if t, err := findTable(db, name[:i]); err == nil && t.Column(name[i+1:]) != nil {
 			return schema.TableColumn{Table: t, Column: t.Column(name[i+1:])}, true
 		}
 	}

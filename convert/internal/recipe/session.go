@@ -1,31 +1,75 @@
 package recipe
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
 )
 
-// A Session is one run's connection, with what every step needs to be gentle.
-type Session struct {
-	// Conn does all the work, and holds the conversion lock. If it is lost the
-	// run ends, because the lock is lost with it.
-	Conn *sql.Conn
-	// Pool is for watching conn from outside.
-	Pool    *sql.DB
-	Engine  *engine.Engine
-	Recipe  Recipe
+// A Run is what the connections of one call share.
+type Run struct {
+	Pool   *sql.DB
+	Engine *engine.Engine
+	Recipe Recipe
+	// Online is the recipe again, or nil if that works in one step.
+	Online  Online
 	Options Options
+	// StrictWait says that the user has chosen Options.LockWait.
+	StrictWait bool
 	// Journal is nil until a conversion has begun.
 	Journal *Journal
-	// Event describes the current step.
-	Event Event
+
+	workers    []*Session
+	progress   progress
+	throttling sync.Mutex
+	throttled  time.Time
 }
+
+// A Session is one of a run's connections, with what every step needs to be gentle.
+// The first holds the conversion lock. If one is lost the run ends.
+type Session struct {
+	*Run
+	Conn *sql.Conn
+	// ID is the server's number for the connection.
+	ID int64
+	// EndWatch lifts the limit on the current attempt's waits, where the recipe watches them from outside.
+	EndWatch func()
+}
+
+// Open starts a run, and returns its first session.
+func Open(ctx context.Context, pool *sql.DB, e *engine.Engine, r Recipe, options Options) (*Session, error) {
+	s := &Session{Run: &Run{Pool: pool, Engine: e, Recipe: r, Options: options.withDefaults(), StrictWait: options.LockWait > 0}}
+	s.Online, _ = r.(Online)
+	return s, s.connect(ctx)
+}
+
+func (s *Session) connect(ctx context.Context) (err error) {
+	if s.Conn, err = s.Pool.Conn(ctx); err != nil {
+		return err
+	}
+	if err = s.Recipe.Configure(ctx, s); err != nil {
+		Discard(s.Conn)
+	}
+	return err
+}
+
+// Close ends the run, and frees its lock.
+func (s *Session) Close() {
+	for _, session := range append(s.workers, s) {
+		Discard(session.Conn)
+	}
+}
+
+// Discard closes a connection, so that its locks and settings do not return to the pool.
+func Discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 // Retry runs an attempt with short lock waits, again and again while others hold
 // the locks. A failed attempt must leave no lock and no transaction behind.
@@ -36,10 +80,14 @@ func (s *Session) Retry(ctx context.Context, attempt func() error) error {
 		if err == nil || ctx.Err() != nil || !s.Recipe.Busy(err) {
 			return err
 		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("other sessions held a lock for more than %v: %w", s.Options.Patience, err)
+		holder := "other sessions"
+		if s.Online != nil {
+			holder = cmp.Or(s.Online.Blocker(ctx, s), holder)
 		}
-		s.waiting("a lock that other sessions hold")
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s held a lock for more than %v: %w", holder, s.Options.Patience, err)
+		}
+		s.waiting(ctx, "a lock of "+holder)
 		// The pause lets the statements that queued behind the attempt through.
 		if err := Sleep(ctx, pause+rand.N(pause+1)); err != nil { //nolint:gosec // jitter needs no secrecy
 			return err
@@ -90,32 +138,23 @@ func (s *Session) Texts(ctx context.Context, query string, args ...any) ([]strin
 
 // WaitFor polls until pending returns no reason to wait.
 func (s *Session) WaitFor(ctx context.Context, pending func() (reason string, err error)) error {
-	for {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
 		reason, err := pending()
 		if reason == "" || err != nil {
 			return err
 		}
-		s.waiting(reason)
-		if err := Sleep(ctx, 200*time.Millisecond); err != nil {
+		s.waiting(ctx, reason)
+		if err := Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *Session) waiting(reason string) {
-	event := s.Event
-	event.Kind, event.Reason = Waiting, reason
-	s.Options.Observe(event)
-}
-
-// Report tells the observer of the current step.
-func (s *Session) Report(kind EventKind) {
-	s.Event.Kind = kind
-	s.Options.Observe(s.Event)
-}
-
 // Sleep waits, unless the context ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return context.Cause(ctx)
+	}
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -125,7 +164,7 @@ func Sleep(ctx context.Context, d time.Duration) error {
 }
 
 // RunScans runs the plan's scans, and turns what they find into obstacles.
-func (s *Session) RunScans(ctx context.Context, p *Plan) error {
+func (s *Session) RunScans(ctx context.Context, p *Draft) error {
 	for _, scan := range p.Scans {
 		var values []string
 		err := s.Retry(ctx, func() (err error) {

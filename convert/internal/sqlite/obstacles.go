@@ -10,7 +10,7 @@ import (
 )
 
 // check adds the obstacles, the scans and the advice.
-func check(f *recipe.Family, p *recipe.Plan) {
+func check(f *recipe.Family, p *recipe.Draft) {
 	p.Warn("Other writers wait until the transaction ends.")
 	if f.DropsCounter {
 		p.Warn("The key of %s will no longer be its rowid. It gets an index of its own, and last_insert_rowid() will not return it.", f.Table.Name.Name)
@@ -51,7 +51,7 @@ func check(f *recipe.Family, p *recipe.Plan) {
 }
 
 // checkCasts adds the scans for values that a cast would not give back as they were.
-func checkCasts(f *recipe.Family, p *recipe.Plan) {
+func checkCasts(f *recipe.Family, p *recipe.Draft) {
 	for _, m := range f.Members {
 		for _, c := range m.Changes {
 			name := quote(c.Column.Name)

@@ -21,7 +21,7 @@ type member struct {
 }
 
 // Plan adds the one step, which rebuilds every table.
-func (lite *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) error {
+func (lite *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Draft) error {
 	version := lite.version
 	tables, err := prepare(ctx, s, f, p)
 	if err != nil {
@@ -31,14 +31,14 @@ func (lite *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Fa
 	for _, t := range tables {
 		statements = slices.Concat(statements, t.rebuild.Copy(), []string{t.rebuild.Differs()}, t.rebuild.Finish())
 	}
-	p.Add(recipe.Step{Phase: recipe.Swap, Title: "Rebuild the tables in one transaction", SQL: statements, Run: func(ctx context.Context, s *recipe.Session) error {
+	p.Add(recipe.Task{Phase: recipe.Swap, Title: "Rebuild the tables in one transaction", SQL: statements, Run: func(ctx context.Context, s *recipe.Session) error {
 		return s.Retry(ctx, func() error { return rebuildAll(ctx, s, f, p, version, tables) })
 	}})
 	return nil
 }
 
 // Script returns the statements of that step, with the scans among them.
-func (*converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]string, error) {
+func (*converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Draft) ([]string, error) {
 	tables, err := prepare(ctx, s, f, p)
 	var scans []string
 	for _, scan := range p.Scans {
@@ -52,7 +52,7 @@ func (*converter) Script(ctx context.Context, s *recipe.Session, f *recipe.Famil
 }
 
 // prepare returns the members, and fills in all of the plan but its steps.
-func prepare(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan) ([]member, error) {
+func prepare(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Draft) ([]member, error) {
 	objects, err := readObjects(ctx, s)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func prepare(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe
 }
 
 // rebuildAll rebuilds the tables in one transaction.
-func rebuildAll(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Plan, plannedAt []string, tables []member) error {
+func rebuildAll(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Draft, plannedAt []string, tables []member) error {
 	if err := s.Send(ctx, "BEGIN IMMEDIATE"); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func rebuildAll(ctx context.Context, s *recipe.Session, f *recipe.Family, p *rec
 	if err := s.RunScans(ctx, p); err != nil {
 		return err
 	} else if p.Refused() {
-		return &recipe.RefusedError{Plan: p}
+		return &recipe.RefusedError{Plan: p.Plan}
 	}
 	for _, t := range tables {
 		if err := t.replace(ctx, s, f); err != nil {
@@ -138,7 +138,7 @@ func quote(name string) string { return engine.SQLite.Quote(name) }
 func asBytes(column string) string { return "unhex(" + quote(column) + ", '-{}')" }
 
 // edit returns the table's new definition, and its new values.
-func (t member) edit(f *recipe.Family, p *recipe.Plan) ddl.SQLiteRebuild {
+func (t member) edit(f *recipe.Family, p *recipe.Draft) ddl.SQLiteRebuild {
 	name := t.Table.Name.Name
 	r := ddl.SQLiteRebuild{
 		Table: t.Table, Create: t.Table.Definition[0], Old: recipe.OwnName("old", name),
@@ -149,7 +149,12 @@ func (t member) edit(f *recipe.Family, p *recipe.Plan) ddl.SQLiteRebuild {
 		switch {
 		case f.DropsCounter:
 			r.Create = ddl.WithoutAutoIncrement(r.Create)
-			p.Columns[0].To, to = to, to+" NOT NULL"
+			for i := range p.Columns {
+				if p.Columns[i].Table == t.Table.Name.String() {
+					p.Columns[i].To = to
+				}
+			}
+			to += " NOT NULL"
 		case f.To == recipe.Binary:
 			r.Values[c] = asBytes(c.Name)
 		default:
@@ -167,7 +172,7 @@ func (t member) edit(f *recipe.Family, p *recipe.Plan) ddl.SQLiteRebuild {
 }
 
 // rehearse copies a few rows into a temporary table, to find a check that the new values break.
-func (t member) rehearse(ctx context.Context, s *recipe.Session, p *recipe.Plan) error {
+func (t member) rehearse(ctx context.Context, s *recipe.Session, p *recipe.Draft) error {
 	table := quote(t.Table.Name.Name)
 	columns, values := t.rebuild.Columns(false)
 	return s.Retry(ctx, func() error {

@@ -29,7 +29,7 @@ func readObjects(ctx context.Context, s *recipe.Session) ([]object, error) {
 }
 
 // checkDependants refuses the full-text indexes, views, triggers and constraints that would no longer match the table.
-func (t member) checkDependants(f *recipe.Family, objects []object, p *recipe.Plan) {
+func (t member) checkDependants(f *recipe.Family, objects []object, p *recipe.Draft) {
 	name, key := t.Table.Name.Name, t.Changes[0].Column.Name
 	rowID := rowIDQuestion{Table: name, IsColumn: func(column string) bool { return t.Table.Column(column) != nil }}
 	for _, o := range objects {

@@ -4,7 +4,6 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/catalog"
@@ -23,7 +22,7 @@ type converter struct {
 // New returns the recipe for one session.
 func New() recipe.Recipe { return new(converter) }
 
-func (lite *converter) Read(ctx context.Context, s *recipe.Session, request recipe.Request) (db *schema.Database, err error) {
+func (lite *converter) Read(ctx context.Context, s *recipe.Session, request recipe.Request, _ bool) (db *schema.Database, err error) {
 	if lite.version, err = s.Texts(ctx, "PRAGMA schema_version"); err != nil {
 		return nil, err
 	}
@@ -71,15 +70,4 @@ func (*converter) Busy(err error) bool { return resultCode(err)&0xff == codeBusy
 
 func (*converter) LimitWaits(_ context.Context, _ *recipe.Session, attempt func() error) error {
 	return attempt()
-}
-func (*converter) TryLock(context.Context, *recipe.Session) (bool, error)      { return true, nil }
-func (*converter) Locked(context.Context, *recipe.Session) (bool, error)       { return false, nil }
-func (*converter) Lag(context.Context, *recipe.Session) (time.Duration, error) { return 0, nil }
-func (*converter) LongText() string                                            { return "text" }
-func (*converter) Swapped(context.Context, *recipe.Session, *recipe.Journal) (bool, error) {
-	return false, nil
-}
-func (*converter) Finish(*recipe.Journal) []recipe.Step { return nil }
-func (*converter) Undo(context.Context, *recipe.Session, *recipe.Journal) ([]recipe.Step, error) {
-	return nil, nil
 }

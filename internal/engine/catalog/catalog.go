@@ -16,7 +16,7 @@ import (
 )
 
 // A Scope says what [Read] reads. The zero Scope is the current
-// database: on PostgreSQL, all its schemas but the system's.
+// database: on PostgreSQL, all its schemas but the system's and a conversion's.
 type Scope struct {
 	// Schemas limits the reading to these schemas. One that does not exist is
 	// absent from the result's Schemas.

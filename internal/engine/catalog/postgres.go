@@ -13,7 +13,7 @@ import (
 // information_schema. They name a partition by the root of its tree.
 var postgresDialect = dialect{
 	schemas: `
-		SELECT nspname AS schema_name, nspname !~ '^pg_' AND nspname <> 'information_schema' AS is_default,
+		SELECT nspname AS schema_name, nspname !~ '^(pg_|` + schema.ScaffoldingPrefix + `)' AND nspname <> 'information_schema' AS is_default,
 			array_position(array_remove(current_schemas(true), 'pg_catalog'), nspname) AS path_position
 		FROM pg_namespace`,
 

@@ -20,38 +20,49 @@ func (p *Plan) Online() bool {
 // copies reports whether the column and its table are of the kind that a conversion can copy.
 func (p *Plan) copies(c schema.TableColumn) bool {
 	t := c.Table
-	switch {
-	case t.Partitions > 0 || len(t.PartitionKey) > 0:
-		return false
-	case p.Engine == engine.SQLite:
-		return true
-	case p.Engine == engine.Postgres:
-		return c.Type.Domain == schema.Name{} && len(p.relatives(c)) == 0 &&
-			!slices.ContainsFunc(t.Indexes, func(i *schema.Index) bool { return (i.Invalid || i.Special) && p.indexes(i, c) }) &&
-			!slices.ContainsFunc(t.Dependants, func(d schema.Dependant) bool { return d.Kind == schema.Publication || d.Kind == schema.Rule })
+	switch p.Engine {
+	case engine.SQLite:
+		return !c.Generated
+	case engine.Postgres:
+		// Only a rehearsal shows whether what cannot be altered takes another kind of value.
+		sure := p.Types[c.Column].Kind == c.Type.Kind || p.alterObstacle(c) == ""
+		return sure && c.Type.Domain == schema.Name{} && !slices.ContainsFunc(t.Indexes, func(i *schema.Index) bool { return i.Invalid })
 	}
-	// MySQL's recipe copies the tables of the URL's database, parents first, by their keys.
-	return t.Storage == "InnoDB" && t.RowKey() != nil && slices.Contains(p.Database.SearchPath, t.Name.Schema) && p.Database.Cycle(t) == nil
+	// MySQL's recipe copies the tables of the URL's database.
+	return t.Storage == "InnoDB" && slices.Contains(p.Database.SearchPath, t.Name.Schema) &&
+		(t.RowKey() != nil || t.Sorts(c.Column) || t.Rows.Value <= MostUnindexedRows) && !slices.ContainsFunc(t.Indexes, func(i *schema.Index) bool { return i.Method == "hash" })
 }
+
+// MostUnindexedRows is the size up to which MySQL's recipe takes a table that has no index to find its rows by.
+const MostUnindexedRows = 10_000
 
 // obstacle says what keeps a column from changing in any way, if anything does.
 func (p *Plan) obstacle(c schema.TableColumn) string {
 	name, next := c.FullName(), p.Types[c.Column]
 	newKind := next.Kind != c.Type.Kind
 	switch user := p.user(c, p.names); {
-	case c.Generated:
+	case c.Generated && newKind:
 		return name + " is a generated column: make it a plain one first"
 	case c.Table.Pinned != "" && (!p.DropsCounter || p.Engine != engine.Postgres):
 		return fmt.Sprintf("%s %s, so the server lets none of its columns change", c.Table.Name, c.Table.Pinned)
 	case p.DropsCounter:
 	case newKind && !p.defaultConverts(c) || !fits(c.Default, next):
 		return fmt.Sprintf("the default of %s does not suit the type %s: drop it first", name, next.SQL)
-	case p.Engine == engine.Postgres:
-		return p.postgresObstacle(c)
-	case newKind && slices.Contains(c.Table.PartitionKey, c.Name):
+	case newKind && slices.Contains(c.Table.PartitionKey, c.Name) && p.Engine != engine.Postgres:
 		return fmt.Sprintf("%s is partitioned by %s, whose values would change", c.Table.Name, c.Name)
-	case newKind && user != "" && p.Engine != engine.SQLite:
+	case newKind && user != "" && p.Engine.Name == engine.MySQL.Name:
 		return fmt.Sprintf("%s is used as %s by %s: drop that first", name, c.Type.Kind, user)
+	}
+	return ""
+}
+
+// alterObstacle says what keeps an ALTER from changing a column, if anything does. A copy has no such limits.
+func (p *Plan) alterObstacle(c schema.TableColumn) string {
+	switch {
+	case c.Generated:
+		return c.FullName() + " is a generated column: make it a plain one first"
+	case p.Engine == engine.Postgres && !p.DropsCounter:
+		return p.postgresObstacle(c)
 	}
 	return ""
 }
@@ -108,7 +119,7 @@ func (p *Plan) postgresObstacle(c schema.TableColumn) string {
 	case generated != nil:
 		return fmt.Sprintf("the generated column %s is computed from %s: drop it first, and add it again afterwards", generated.Name, name)
 	case slices.Contains(c.Table.PartitionKey, c.Name):
-		return name + " is in the partition key, whose type PostgreSQL cannot change: the rows have to move to a new table"
+		return name + " is in the partition key, whose type PostgreSQL cannot change: convert it online, which moves the rows to a new table"
 	case c.Type.DomainRules:
 		return fmt.Sprintf("%s would lose the rules of its domain %s: create the same domain on the new type, and move the column to that", name, c.Type.Domain)
 	case len(parents) > 1:
@@ -138,10 +149,4 @@ func (p *Plan) blocker(d schema.Dependant, seen map[schema.Name]bool) *schema.De
 		}
 	}
 	return nil
-}
-
-// indexes reports whether an index uses a column.
-func (p *Plan) indexes(index *schema.Index, c schema.TableColumn) bool {
-	return p.names(index.Where, c) || slices.Contains(index.Include, c.Name) ||
-		slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Column == c.Name || p.names(part.Expression, c) })
 }

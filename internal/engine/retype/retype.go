@@ -5,6 +5,7 @@
 package retype
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -62,7 +63,7 @@ func (r Request) Plan() *Plan {
 	}
 	if r.Script {
 		for _, c := range p.Changed() {
-			for _, obstacle := range []string{p.obstacle(c), p.scriptObstacle(c)} {
+			for _, obstacle := range []string{p.obstacle(c), p.alterObstacle(c), p.scriptObstacle(c)} {
 				if obstacle != "" {
 					p.refuse("%s", obstacle)
 				}
@@ -88,15 +89,15 @@ func (p *Plan) refuse(format string, args ...any) {
 	}
 }
 
-// link follows the foreign keys. PostgreSQL's ALTER changes a column in all
-// the tables that share it by inheritance, so a script takes those in too.
+// link follows the foreign keys. On PostgreSQL a column has one type in all the
+// tables that share it by inheritance, so it takes those in too.
 func (p *Plan) link() {
 	named := slices.Concat(p.Key, p.Also)
 	for known := 0; known < len(named); {
 		known, p.Linked = len(named), p.Graph.Tied(named...)
 		for _, c := range p.Linked {
 			for _, relative := range p.relatives(c) {
-				if p.Script && !slices.Contains(p.Linked, relative) && !slices.Contains(named, relative) {
+				if !slices.Contains(p.Linked, relative) && !slices.Contains(named, relative) {
 					named = append(named, relative)
 				}
 			}
@@ -138,7 +139,12 @@ func (p *Plan) checkForeignKeys(c schema.TableColumn) {
 		// Text that holds the UUIDs of several tables would no longer join with the others either.
 		binds := !r.Inferred() || p.To == schema.ToBinary && r.Has(schema.ByTypeColumn)
 		if next, refusal := p.newType(r.To); binds && !slices.Contains(p.Linked, r.To) && (refusal != "" || next != r.To.Type) {
-			p.refuse(left, c.FullName(), r.To.FullName())
+			if root := p.Graph.Root(r.To); slices.Contains(p.Key, c) && !r.Inferred() {
+				p.refuse("%s refers to %s, so it is converted with that key: %s", c.FullName(), r.To.FullName(),
+					cmp.Or(p.Graph.ConvertCommand(root, p.To), "add --also "+r.To.FullName()))
+			} else {
+				p.refuse(left, c.FullName(), r.To.FullName())
+			}
 			p.Missing = append(p.Missing, r.To)
 		}
 	}

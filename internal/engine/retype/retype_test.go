@@ -32,8 +32,8 @@ func TestPlan(t *testing.T) {
 		{"wider", engine.MySQL, uint32Type, uint32Type, schema.ToBigint, nil, "online bigint unsigned, bigint unsigned"},
 		{"bytes", engine.Postgres, long, long, schema.ToBinary, nil, "online uuid, uuid"},
 		{"whole decimals", engine.Postgres, decimal, int64Type, schema.ToBigint, nil, "script bigint"},
-		{"partitions", engine.Postgres, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) { t.Partitions = 2 }, "script bigint, bigint"},
-		{"no key to copy by", engine.MySQL, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) { t.Indexes = nil }, "script bigint, bigint"},
+		{"partitions", engine.Postgres, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) { t.Partitions = 2 }, "online bigint, bigint"},
+		{"no key to copy by", engine.MySQL, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) { t.Indexes, t.Rows = nil, schema.Estimated(MostUnindexedRows+1) }, "script bigint, bigint"},
 		{"the key's sign", engine.MySQL, int32Type, uint32Type, schema.ToMatch, nil, "script int"},
 		{"the key's length", engine.MySQL, long, short, schema.ToMatch, nil, "script varchar(36)"},
 		{"room to spare", engine.MySQL, short, long, schema.ToMatch, nil, "script "},
@@ -43,8 +43,8 @@ func TestPlan(t *testing.T) {
 		{"a default below the key's range", engine.MySQL, uint32Type, int32Type, schema.ToMatch, func(t *schema.Table) { t.Columns[0].Default = "-1" }, "script bigint"},
 		{"a default that is too long", engine.MySQL, short, int64Type, schema.ToMatch, func(t *schema.Table) { t.Columns[0].Default = "1234567890" }, "does not suit"},
 		{"a check", engine.MySQL, long, long, schema.ToBinary, func(t *schema.Table) { t.Checks = []string{"length(`id`) = 36"} }, "the check"},
-		{"a partition key", engine.Postgres, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) { t.PartitionKey = []string{"id"} }, "partition key"},
-		{"a materialized view", engine.Postgres, int32Type, int32Type, schema.ToBigint, func(t *schema.Table) {
+		{"a partition key", engine.Postgres, decimal, decimal, schema.ToBigint, func(t *schema.Table) { t.PartitionKey = []string{"id"} }, "partition key"},
+		{"a materialized view", engine.Postgres, decimal, decimal, schema.ToBigint, func(t *schema.Table) {
 			t.Dependants = []schema.Dependant{{Kind: schema.MaterializedView, Columns: []string{"id"}}}
 		}, "materialized view"},
 	} {

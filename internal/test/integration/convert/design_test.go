@@ -26,11 +26,14 @@ type table struct {
 	name string
 	// columns ends with v, which any table has and no constraint uses.
 	columns []*column
+	// primary is empty for a table without a key.
 	primary []string
 	// indexes has the columns of each index.
 	indexes       [][]string
 	references    []reference
 	view, trigger bool
+	// partitioned splits the table in two by its first column, where the engine can.
+	partitioned bool
 }
 
 type column struct {
@@ -52,7 +55,8 @@ func (t *table) column(name string) *column {
 }
 
 // shop has a self-reference, an outside parent, a composite index, the key inside
-// a composite key, a grandchild, an undeclared reference, views and triggers.
+// a composite key, a grandchild, a child without a key, an undeclared
+// reference in a partitioned table, views and triggers.
 func shop(rows int) *design {
 	v := &column{name: "v"}
 	org := &table{name: "org", columns: []*column{{name: "id"}, v}, primary: []string{"id"}}
@@ -73,16 +77,20 @@ func shop(rows int) *design {
 		name: "note", columns: []*column{{name: "id"}, {name: "child_id"}, v}, primary: []string{"id"},
 		indexes: [][]string{{"child_id"}}, references: []reference{{[]string{"child_id"}, child, cascade}},
 	}
-	event := &table{name: "event", columns: []*column{{name: "id"}, {name: "parent_id", key: true, nullable: true}, v}, primary: []string{"id"}}
-	return &design{tables: []*table{parent, org, child, tag, note, event}, rows: rows, also: []string{"event.parent_id"}}
+	event := &table{name: "event", columns: []*column{{name: "id"}, {name: "parent_id", key: true, nullable: true}, v}, primary: []string{"id"}, partitioned: true}
+	visit := &table{
+		name: "visit", columns: []*column{{name: "n"}, {name: "parent_id", key: true, nullable: true}, v},
+		indexes: [][]string{{"parent_id"}, {"n"}}, references: []reference{{[]string{"parent_id"}, parent, "ON DELETE CASCADE"}},
+	}
+	return &design{tables: []*table{parent, org, child, tag, note, event, visit}, rows: rows, also: []string{"event.parent_id"}}
 }
 
-// usualShop is the shop, less two tables unless the tests are exhaustive. It
+// usualShop is the shop, less three tables unless the tests are exhaustive. It
 // still has every kind of step, for the tests whose time grows with their number.
 func usualShop(rows int) *design {
 	d := shop(rows)
 	if !*exhaustive {
-		d.tables = slices.DeleteFunc(d.tables, func(t *table) bool { return t.name == "tag" || t.name == "event" })
+		d.tables = slices.DeleteFunc(d.tables, func(t *table) bool { return t.name == "tag" || t.name == "event" || t.name == "visit" })
 		d.also = nil
 	}
 	return d
@@ -134,6 +142,12 @@ func generate(r *rand.Rand) *design {
 	outside := &table{name: "outside", columns: []*column{{name: "id"}, {name: "up"}, {name: "v"}}, primary: []string{"id"}, indexes: [][]string{{"up"}}}
 	if i := slices.IndexFunc(d.tables, func(t *table) bool { return !t.columns[0].key }); i >= 0 {
 		outside.references = []reference{{[]string{"up"}, d.tables[i], cascade}}
+	}
+	// A table that nothing refers to may do without its key.
+	for _, t := range d.tables {
+		if !t.columns[0].key && (outside.references == nil || outside.references[0].parent != t) && chance(2) {
+			t.primary = nil
+		}
 	}
 	d.tables = append(d.tables, outside)
 	return d
@@ -218,7 +232,7 @@ func (d *design) create(e *engine.Engine, to convert.Target, converted bool) (ta
 			}
 			parts, selected = append(parts, e.Quote(c.name)+" "+declared), append(selected, e.Quote(c.name))
 		}
-		if !strings.Contains(parts[0], "PRIMARY KEY") {
+		if t.primary != nil && !strings.Contains(parts[0], "PRIMARY KEY") {
 			parts = append(parts, "PRIMARY KEY ("+e.QuoteList(t.primary)+")")
 		}
 		parts = append(parts, fmt.Sprintf("CONSTRAINT positive_%d CHECK (v > 0)", n))
@@ -234,7 +248,10 @@ func (d *design) create(e *engine.Engine, to convert.Target, converted bool) (ta
 			parts = append(parts, fmt.Sprintf("CONSTRAINT refers_%d_%d FOREIGN KEY (%s) REFERENCES %s (%s) %s",
 				n, i, e.QuoteList(ref.columns), e.Quote(ref.parent.name), e.QuoteList(ref.parent.primary), ref.actions))
 		}
-		tables = append(append(tables, "CREATE TABLE "+name+" ("+strings.Join(parts, ", ")+")"), indexes...)
+		tables = slices.Concat(tables, t.partition(e, "CREATE TABLE "+name+" ("+strings.Join(parts, ", ")+")"), indexes)
+		if t.primary == nil && e == engine.Postgres { // or it could not be published
+			tables = append(tables, "ALTER TABLE "+name+" REPLICA IDENTITY FULL")
+		}
 		if t.view {
 			rest = append(rest, fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %s WHERE v > 10", e.Quote(t.name+"_view"), strings.Join(selected, ", "), name))
 		}
@@ -243,6 +260,19 @@ func (d *design) create(e *engine.Engine, to convert.Target, converted bool) (ta
 		}
 	}
 	return tables, rest
+}
+
+// partition returns a table's CREATE statement, with those of its partitions.
+func (t *table) partition(e *engine.Engine, create string) []string {
+	if !t.partitioned || e == engine.SQLite {
+		return []string{create}
+	}
+	create += " PARTITION BY HASH (" + t.columns[0].name + ")"
+	if e != engine.Postgres {
+		return []string{create + " PARTITIONS 2"}
+	}
+	const part = "CREATE TABLE %s_%d PARTITION OF %[1]s FOR VALUES WITH (MODULUS 2, REMAINDER %[2]d)"
+	return []string{create, fmt.Sprintf(part, t.name, 0), fmt.Sprintf(part, t.name, 1)}
 }
 
 // recordWrites returns triggers that add a row to "fired" for each row that is inserted or updated.

@@ -119,7 +119,7 @@ func (d *database) dump(tb testing.TB) []string {
 
 var counterOrDatabase = regexp.MustCompile(" AUTO_INCREMENT=\\d+|`keywright_test_\\w+`\\.")
 
-// dumpPostgres runs pg_dump. It sorts each table's columns, because converted ones move to the end.
+// dumpPostgres runs pg_dump.
 func (d *database) dumpPostgres(tb testing.TB) []string {
 	tb.Helper()
 	// pg_dump must be as new as the server, so each place where scripts/servers may have found one is tried.
@@ -135,23 +135,9 @@ func (d *database) dumpPostgres(tb testing.TB) []string {
 	if err != nil {
 		testdb.Missing(tb, "no pg_dump can dump this server: "+err.Error())
 	}
-	var lines []string
-	table := -1
-	for line := range strings.SplitSeq(string(out), "\n") {
-		switch {
-		case line == "" || strings.HasPrefix(line, "--") || strings.HasPrefix(line, `\`):
-			continue
-		case strings.HasPrefix(line, "CREATE TABLE "):
-			table = len(lines) + 1
-		case table >= 0 && strings.HasPrefix(line, ")"):
-			slices.Sort(lines[table:])
-			table = -1
-		case table >= 0:
-			line = strings.TrimSuffix(line, ",")
-		}
-		lines = append(lines, line)
-	}
-	return lines
+	return slices.DeleteFunc(strings.Split(string(out), "\n"), func(line string) bool {
+		return line == "" || strings.HasPrefix(line, "--") || strings.HasPrefix(line, `\`)
+	})
 }
 
 // equalLines fails the test, and shows the first lines that differ, unless got equals want.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 
@@ -79,10 +80,15 @@ func TestTheApplicationWorksWhileARunWaitsForALock(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 		db.hasState(t, "interrupted")
+		var id string
+		must(t, long.QueryRowContext(t.Context(), map[bool]string{false: "SELECT CONNECTION_ID()", true: "SELECT pg_backend_pid()"}[db.engine == engine.Postgres]).Scan(&id))
 		waits := 0
-		db.run(t, widening("a"), convert.Options{Swap: true, Observe: func(e convert.Event) {
-			if e.Kind != convert.Waiting || waits == 3 {
+		db.run(t, widening("a"), convert.Options{Patience: time.Minute, Observe: func(e convert.Event) {
+			if e.Kind != convert.Waiting || waits == 3 || !strings.Contains(e.Reason, " "+id+" ") {
 				return
+			}
+			if status, err := convert.ReadStatus(t.Context(), db.DB, "a"); err != nil || status.WaitsFor == "" {
+				t.Errorf("the status is %+v, %v", status, err)
 			}
 			waits++
 			db.exec(t, fmt.Sprintf("INSERT INTO a (id) VALUES (%d)", 10+waits))
@@ -93,6 +99,47 @@ func TestTheApplicationWorksWhileARunWaitsForALock(t *testing.T) {
 		if got := db.value(t, "SELECT concat(count(*), ' ', sum(n)) FROM a"); got != "4 2" {
 			t.Errorf("got %s", got)
 		}
+	})
+}
+
+func TestSeveralKeysInOnePass(t *testing.T) {
+	onServers(t, func(t *testing.T, db *database) {
+		copies, request := 0, convert.Request{Table: "a", With: []string{"other"}, To: convert.BigInt}
+		db.run(t, request, convert.Options{NoSwap: true, Observe: func(e convert.Event) {
+			if e.Kind == convert.Started && strings.HasPrefix(e.Title, "Copy the rows") {
+				copies++
+			}
+		}}, convert.Paused)
+		db.run(t, widening("other"), readsNoRows(t), convert.Converted)
+		db.exec(t, "INSERT INTO a VALUES (5000000000, 0)", "INSERT INTO other VALUES (6000000000)", "INSERT INTO b VALUES (2, 5000000000, 6000000000)")
+		if copies != 3 {
+			t.Errorf("three tables were copied %d times", copies)
+		}
+	})
+}
+
+func TestThrottleQuery(t *testing.T) {
+	onServers(t, func(t *testing.T, db *database) {
+		db.exec(t, "INSERT INTO other VALUES (1)")
+		paused := false
+		db.run(t, widening("a"), convert.Options{ThrottleQuery: "SELECT id FROM other", Observe: func(e convert.Event) {
+			if e.Kind == convert.Advanced && !paused {
+				t.Error("a batch ran while the query asked for a pause")
+			}
+			if strings.Contains(e.Reason, "--throttle-query") {
+				paused = true
+				db.exec(t, "DELETE FROM other")
+			}
+		}}, convert.Converted)
+	})
+}
+
+// The table is as the version with journals of format 1 left it, beside the key's.
+func TestAnOlderVersionsConversionIsRefused(t *testing.T) {
+	onServers(t, func(t *testing.T, db *database) {
+		db.exec(t, "CREATE TABLE _kw_journal_a_1f0c88a2 (id integer PRIMARY KEY, journal text NOT NULL)",
+			`INSERT INTO _kw_journal_a_1f0c88a2 VALUES (1, '{"format":1,"table":{"Schema":"s","Name":"a"},"request":{"table":"a","to":"bigint"},"phase":"prepare","position":{"after":["7"],"done":1,"total":2}}')`)
+		db.fails(t, widening("a"), convert.Options{}, "with that version, finish it (keywright convert s.a --to bigint --execute) or remove it (--abort)")
 	})
 }
 

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -43,14 +45,14 @@ type killer struct {
 	packets int
 }
 
-// A killedStep is a step of a run with or without --swap.
+// A killedStep is a step of a run with or without --swap. The way back has steps of the same titles, and other numbers.
 type killedStep struct {
-	title     string
-	confirmed bool
+	action, number, title string
+	confirmed             bool
 }
 
 var (
-	announcedStep = regexp.MustCompile(`(?m)^step \d+ of \d+: (.*)$`)
+	announcedStep = regexp.MustCompile(`(?m)^step (\d+ of \d+): (.*)$`)
 	// betweenSteps matches a journal that has no position within a step's batches.
 	betweenSteps = regexp.MustCompile(`total\\?":0}`)
 )
@@ -110,7 +112,11 @@ func (k *killer) pass(packet []byte, server io.Writer) bool {
 	if k.packets == 0 {
 		text, _ := os.ReadFile(k.progress)
 		if steps := announcedStep.FindAllSubmatch(text, -1); steps != nil {
-			if k.step.title = string(steps[len(steps)-1][1]); !k.killed[k.step] {
+			last := steps[len(steps)-1]
+			if k.step.title = string(last[2]); k.options.KeepOld {
+				k.step.number = string(last[1])
+			}
+			if !k.killed[k.step] {
 				k.packets = 1
 				if !bytes.HasPrefix(text, []byte("step 1 of 1:")) { // a lone step has no journal to stop at
 					k.packets += k.random.IntN(2) * k.random.IntN(8)
@@ -135,7 +141,8 @@ func (k *killer) pass(packet []byte, server io.Writer) bool {
 
 // run is a runner.
 func (k *killer) run(confirm bool) convert.Outcome {
-	args := []string{"--to", string(k.to), "--execute", "--format", "json", "--not", "*", fmt.Sprint("--swap=", confirm)}
+	args := append([]string{"--to", string(k.to), "--" + k.action, "--format", "json", "--not", "*", fmt.Sprint("--swap=", confirm),
+		fmt.Sprint("--keep-old=", k.options.KeepOld && k.action == "execute")}, k.flags...)
 	for _, column := range k.design.also {
 		args = append(args, "--also", column)
 	}
@@ -148,7 +155,7 @@ func (k *killer) run(confirm bool) convert.Outcome {
 
 	k.mu.Lock()
 	err = cmd.Start()
-	k.process, k.step, k.packets = cmd.Process, killedStep{confirmed: confirm}, 0
+	k.process, k.step, k.packets = cmd.Process, killedStep{action: k.action, confirmed: confirm}, 0
 	k.mu.Unlock()
 	must(k.tb, err)
 	err = cmd.Wait()
@@ -173,19 +180,25 @@ func TestKillAtEachStep(t *testing.T) {
 	usual := []string{"postgres/snowflake", "mysql/bigint", "sqlite/snowflake"}
 	eachConversion(t, usual, func(t *testing.T, server testdb.Engine, to convert.Target) {
 		trial := newTrial(t, server, usualShop(900), to)
-		plan, err := convert.Preview(t.Context(), trial.DB, trial.request(), convert.Options{})
-		must(t, err)
 		trial.startWriters()
-		k := newKiller(trial)
-		trial.convert(k.run)
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		t.Logf("killed %d times, in a first plan of %d steps", len(k.killed), len(plan.Steps))
-		for _, step := range plan.Steps {
-			if server != testdb.SQLite && !k.killed[killedStep{step.Title, false}] && !k.killed[killedStep{step.Title, true}] {
-				t.Errorf("this step was never killed: %s", step.Title)
-			}
-		}
+		trial.killAtEachStep()
 		trial.verify(true)
 	})
+}
+
+// killAtEachStep converts with the real program, and checks that it was killed in every step.
+func (t *trial) killAtEachStep() *killer {
+	plan, err := convert.Preview(t.tb.Context(), t.DB, t.request(), t.options)
+	must(t.tb, err)
+	k := newKiller(t)
+	t.convert(k.run)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	t.tb.Logf("killed %d times, in a first plan of %d steps", len(k.killed), len(plan.Steps))
+	for _, step := range plan.Steps {
+		if t.server != testdb.SQLite && !slices.ContainsFunc(slices.Collect(maps.Keys(k.killed)), func(s killedStep) bool { return s.title == step.Title }) {
+			t.tb.Errorf("this step was never killed: %s", step.Title)
+		}
+	}
+	return k
 }

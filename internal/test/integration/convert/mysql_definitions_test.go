@@ -63,7 +63,7 @@ func TestMySQLSwapsNoCopyThatIsDefinedDifferently(t *testing.T) {
 					WHERE trigger_schema = DATABASE() AND trigger_name LIKE '\_kw\_trigger%'`)}
 			},
 		} {
-			d.failsAtSwap(t, request, convert.Started, phrase, func() { d.exec(t, meddle()...) })
+			d.failsAtSwap(t, request, phrase, func() { d.exec(t, meddle()...) })
 			_, err := convert.Abort(t.Context(), d.DB, request, convert.Options{})
 			must(t, err)
 			d.exec(t, "ALTER TABLE n DROP FOREIGN KEY n_ibfk_1", "ALTER TABLE n ADD CONSTRAINT n_ibfk_1 FOREIGN KEY (c_id) REFERENCES c (id) ON DELETE CASCADE")
@@ -108,7 +108,7 @@ func TestMySQLTakesNoWriteThatTheCopyComputesDifferently(t *testing.T) {
 		session.exec(t, "SET sql_mode = 'PAD_CHAR_TO_FULL_LENGTH', time_zone = '+09:00'")
 		var want []string
 		d.runToEnd(t, convert.Request{Table: "t", To: convert.BigInt}, convert.Options{Observe: func(e convert.Event) {
-			if e.Kind == convert.Ended && strings.HasPrefix(e.Title, "Prove") {
+			if e.Kind == convert.Ended && strings.HasPrefix(e.Title, "Seal") {
 				_, err := session.ExecContext(t.Context(), "INSERT INTO t (id) VALUES (1) ON DUPLICATE KEY UPDATE name = 'b'")
 				if err == nil || !strings.Contains(err.Error(), "generated column") {
 					t.Errorf("the write gave %v", err)

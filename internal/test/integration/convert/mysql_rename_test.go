@@ -156,7 +156,7 @@ func TestMariaDBTakesNoOriginalForItsCopy(t *testing.T) {
 func TestMariaDBSwapsBesideNoUnknownWriters(t *testing.T) {
 	t.Parallel()
 	d, request := branches(t, testdb.MariaDB)
-	d.failsAtSwap(t, request, convert.Started, "late has gained a foreign key", func() {
+	d.failsAtSwap(t, request, "late has gained a foreign key", func() {
 		d.exec(t, "CREATE TABLE late (up int, FOREIGN KEY (up) REFERENCES items (id))")
 	})
 	newDatabase(t, testdb.MariaDB, "CREATE TABLE far (up int, FOREIGN KEY (up) REFERENCES "+d.value(t, "SELECT DATABASE()")+".items (id))")

@@ -189,7 +189,7 @@ func convertWithAReplica(t *testing.T, server testdb.Engine, format string) {
 	trial.convertThroughRestarts(owner, func() {
 		pair.Primary.Restart(t)
 		configure()
-	}, "Copy the rows of child", "Swap the tables")
+	}, ".child", "Swap the tables")
 	twin := trial.verify(true)
 	replica.exec(t, "STOP REPLICA", "START REPLICA") // it would wait a while before it connects again
 	pair.CatchUp(t)

@@ -168,19 +168,18 @@ func TestMySQLSwapsNothingThatIsNotProved(t *testing.T) {
 			"INSERT INTO t (word) SELECT n FROM "+counting(300))
 		request := convert.Request{Table: "t", To: convert.Binary}
 		d.runToEnd(t, request, convert.Options{})
-		if _, err := d.ExecContext(t.Context(), "INSERT IGNORE INTO t VALUES ('abcd', '')"); err == nil {
-			t.Error("a key that is no UUID was accepted")
-		}
+		d.exec(t, "INSERT INTO t VALUES ('abcd', '')")
+		d.failsAtSwap(t, request, `"abcd"`, func() {})
+		d.exec(t, "DELETE FROM t WHERE id = 'abcd'")
 		d.exec(t, "INSERT INTO t VALUES ('"+a+"', 'one'), (UPPER('"+a+"'), 'two')")
-		d.failsAtSwap(t, request, convert.Started, "duplicate UUIDs", func() {})
+		d.failsAtSwap(t, request, "duplicate UUIDs", func() {})
 		d.exec(t, "DELETE FROM t WHERE word = 'two'")
-		d.failsAtSwap(t, request, convert.Started, "truncated", func() { d.exec(t, "TRUNCATE t") })
-		d.exec(t, "INSERT INTO t VALUES ('"+b+"', 'word')")
-		d.failsAtSwap(t, request, convert.Started, "have changed", func() { d.exec(t, "ALTER TABLE t ADD added int") })
+		d.exec(t, "TRUNCATE t", "INSERT INTO t VALUES ('"+b+"', 'word')")
+		d.failsAtSwap(t, request, "have changed", func() { d.exec(t, "ALTER TABLE t ADD added int") })
 		if _, err := d.ExecContext(t.Context(), "INSERT IGNORE INTO t (id) VALUES (LOWER('"+b+"'))"); err == nil {
-			t.Error("after the proof, a row that the copy cannot hold was accepted")
+			t.Error("after the seal, a row that the copy cannot hold was accepted")
 		}
-		d.exec(t, "ALTER TABLE t DROP added",
+		d.exec(t, "ALTER TABLE t DROP added, FORCE",
 			"UPDATE "+d.value(t, `SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name LIKE '\_kw\_new%'`)+" SET word = 'WORD'")
 		d.runToEnd(t, request, convert.Options{Swap: true})
 		d.want(t, "SELECT GROUP_CONCAT(HEX(id), word) FROM t", b+"word")
@@ -192,16 +191,13 @@ func TestMySQLSwapsNothingThatIsNotProved(t *testing.T) {
 func TestMySQLRefusals(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
 		d := newDatabase(t, server,
-			"CREATE TABLE `t-é` (id char(36) PRIMARY KEY DEFAULT '', favourite int, CONSTRAINT long_enough CHECK (length(id) > 3), KEY short (id(4)))",
-			"CREATE TABLE cyclic (id int PRIMARY KEY, t_id char(36), FOREIGN KEY (t_id) REFERENCES `t-é` (id))",
-			"ALTER TABLE `t-é` ADD FOREIGN KEY (favourite) REFERENCES cyclic (id)",
-			"CREATE TABLE keyless (t_id char(36), FOREIGN KEY (t_id) REFERENCES `t-é` (id))",
+			"CREATE TABLE `t-é` (id char(36) PRIMARY KEY DEFAULT '', CONSTRAINT long_enough CHECK (length(id) > 3), KEY short (id(4)))",
 			"CREATE TABLE isam (id int PRIMARY KEY, t_id char(36)) ENGINE=MyISAM",
 			"CREATE TABLE parts (id int PRIMARY KEY, t_id char(36)) PARTITION BY HASH (id) PARTITIONS 2",
 			"INSERT INTO parts VALUES (1, 'abcd')")
 		newDatabase(t, server, "CREATE TABLE far (t_id char(36), FOREIGN KEY (t_id) REFERENCES "+d.value(t, "SELECT DATABASE()")+".`t-é` (id))")
 		d.refuses(t, convert.Request{Table: "t-é", To: convert.Binary, Also: []string{"isam.t_id", "parts.t_id"}},
-			"is no UUID", "check long_enough", "index short", "form a cycle", "keyless has no primary key", "MyISAM", "partitioned", `"abcd"`, "from another database")
+			"is no UUID", "check long_enough", "index short", "MyISAM", `"abcd"`, "from another database")
 	})
 }
 

@@ -3,6 +3,7 @@ package convert_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/keywright/keywright/convert"
@@ -77,7 +78,7 @@ func TestMySQLOddWrites(t *testing.T) {
 		_, twin := build("bigint")
 		clock := 1_700_000_000
 		d.runToEnd(t, convert.Request{Table: "o", To: convert.BigInt}, convert.Options{Observe: func(e convert.Event) {
-			usual := e.Step == 2 || strings.HasPrefix(e.Title, "Prove") || strings.HasPrefix(e.Title, "Swap") || strings.Contains(e.Title, "of holds at")
+			usual := e.Step == 2 || strings.HasPrefix(e.Title, "Prove") || strings.HasPrefix(e.Title, "Seal") || strings.HasPrefix(e.Title, "Swap") || strings.Contains(e.Title, "of holds at")
 			if e.Kind != convert.Ended || !usual && !*exhaustive {
 				return
 			}
@@ -110,10 +111,16 @@ func TestMySQLNoticesWhatFiresNoTrigger(t *testing.T) {
 			return fmt.Sprintf("INSERT INTO `t-é` SELECT %d + 1000 * n + m FROM %s, (SELECT n m FROM %s) low", from, counting(11), counting(1000))
 		}
 		d.exec(t, fill(0))
-		d.failsAtSwap(t, request, convert.Started, "truncated", func() { d.exec(t, "TRUNCATE `t-é`", fill(100_000)) })
-
-		// This leaves what an ALTER does that gets its lock just ahead of the RENAME.
-		d.failsAtSwap(t, request, convert.Ended, "old one is kept", func() { d.exec(t, "ALTER TABLE "+d.own(t, "old")+" ADD late int DEFAULT 7") })
+		truncate := sync.OnceFunc(func() { d.exec(t, "TRUNCATE `t-é`", fill(100_000)) })
+		d.fails(t, request, convert.Options{Observe: func(e convert.Event) {
+			switch {
+			case e.Title != "Swap the tables":
+			case e.Kind == convert.Started:
+				truncate()
+			case e.Kind == convert.Ended: // this leaves what an ALTER does that gets its lock just ahead of the RENAME
+				d.exec(t, "ALTER TABLE "+d.own(t, "old")+" ADD late int DEFAULT 7")
+			}
+		}}, "old one is kept")
 		d.want(t, "SELECT MIN(late) FROM "+d.own(t, "old"), "7")
 		d.exec(t, "DROP TABLE "+d.own(t, "old"))
 		d.runToEnd(t, request, convert.Options{})
@@ -121,11 +128,11 @@ func TestMySQLNoticesWhatFiresNoTrigger(t *testing.T) {
 	})
 }
 
-// failsAtSwap meddles as the swap starts or ends, and checks that the run fails with a phrase.
-func (d *database) failsAtSwap(tb testing.TB, request convert.Request, when convert.EventKind, phrase string, meddle func()) {
+// failsAtSwap meddles as the swap starts, and checks that the run fails with a phrase.
+func (d *database) failsAtSwap(tb testing.TB, request convert.Request, phrase string, meddle func()) {
 	tb.Helper()
 	_, err := convert.Execute(tb.Context(), d.DB, request, convert.Options{Swap: true, Observe: func(e convert.Event) {
-		if e.Title == "Swap the tables" && e.Kind == when {
+		if e.Title == "Swap the tables" && e.Kind == convert.Started {
 			meddle()
 		}
 	}})

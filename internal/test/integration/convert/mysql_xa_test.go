@@ -27,7 +27,7 @@ func TestMySQLWaitsForAPreparedWriteThatTheCopyMissed(t *testing.T) {
 
 		committed := false
 		d.runToEnd(t, request, convert.Options{Observe: func(e convert.Event) {
-			if !committed && strings.HasPrefix(e.Title, "Prove") && (e.Kind == convert.Waiting || e.Kind == convert.Ended) {
+			if !committed && strings.HasPrefix(e.Title, "Seal") && (e.Kind == convert.Waiting || e.Kind == convert.Ended) {
 				d.exec(t, "XA COMMIT 'x'")
 				committed = true
 			}

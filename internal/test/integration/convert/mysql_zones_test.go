@@ -38,7 +38,7 @@ func TestMySQLComputesNoColumnAnew(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
 		d := newDatabase(t, server, "CREATE TABLE t (id int PRIMARY KEY, at timestamp NULL, day date AS (DATE(at)) STORED)")
 		d.script(t, "SET time_zone = '+09:00'", "INSERT INTO t (id, at) VALUES (1, '2020-01-02 03:00:00')")
-		d.failsAtSwap(t, convert.Request{Table: "t", To: convert.BigInt}, convert.Started, "t.day would change", func() {})
+		d.failsAtSwap(t, convert.Request{Table: "t", To: convert.BigInt}, "t.day would change", func() {})
 		d.want(t, "SELECT CONCAT(day) FROM t", "2020-01-02")
 	})
 }

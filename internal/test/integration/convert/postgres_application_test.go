@@ -45,7 +45,6 @@ func TestPostgresFunctionsWorkOnOpenConnections(t *testing.T) {
 	}
 }
 
-// Shadows of one name would become part of the join, and they are NULL until they are filled.
 func TestPostgresNaturalJoinsFindTheirRowsThroughout(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, `
@@ -56,30 +55,6 @@ func TestPostgresNaturalJoinsFindTheirRowsThroughout(t *testing.T) {
 			t.Error("the join lost its row")
 		}
 	}), convert.Converted)
-}
-
-func TestPostgresRefusesTriggersThatCopyByPosition(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, "CREATE TABLE a (id int PRIMARY KEY)")
-	create := func(name, body string) {
-		db.exec(t, fmt.Sprintf(`CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN %s; RETURN NULL; END$$;
-			CREATE TRIGGER %[1]s AFTER UPDATE ON a REFERENCING OLD TABLE AS gone NEW TABLE AS fresh FOR EACH ROW EXECUTE FUNCTION %[1]s()`, name, body))
-	}
-	var phrases []string
-	for name, body := range map[string]string{
-		"dynamic":    "EXECUTE format('INSERT INTO %I SELECT ($1).*', TG_TABLE_NAME || '_history') USING OLD",
-		"star":       "INSERT INTO history SELECT * FROM gone",
-		"alias":      "INSERT INTO history SELECT 'U', now(), n.* FROM fresh n",
-		"abridged":   "INSERT INTO history TABLE fresh",
-		"read_again": "INSERT INTO history SELECT * FROM public.a WHERE id = NEW.id",
-	} {
-		create(name, body)
-		phrases = append(phrases, "trigger "+name)
-	}
-	db.refuses(t, widening("a"), phrases...)
-	db.exec(t, "DROP FUNCTION dynamic, star, alias, abridged, read_again CASCADE")
-	create("by_name", "INSERT INTO history SELECT count(*), 2 * max(id), to_jsonb(NEW.*) FROM fresh; INSERT INTO totals SELECT * FROM another")
-	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 }
 
 // The rows met these checks when they were written, and the copy writes them again.
@@ -102,7 +77,7 @@ func TestPostgresLetsWritersBringKeysToAWideIdentity(t *testing.T) {
 	request := convert.Request{Table: "a", To: convert.Snowflake, Also: []string{"b.a_id"}}
 	result, err := convert.Execute(t.Context(), db.DB, request, convert.Options{})
 	must(t, err)
-	if advice := strings.Join(result.Plan.Application, "\n"); result.Outcome != convert.Paused || !strings.Contains(advice, "Recycle") {
+	if advice := strings.Join(result.Plan.Application, "\n"); result.Outcome != convert.Paused || !strings.Contains(advice, "Reconnect") {
 		t.Errorf("the run ended %s, with the advice: %s", result.Outcome, advice)
 	}
 	db.exec(t, "INSERT INTO a DEFAULT VALUES", "INSERT INTO a VALUES (1::bigint << 60)")
@@ -150,8 +125,8 @@ func TestPostgresFollowsEveryKindOfWrite(t *testing.T) {
 func TestPostgresAsksToSeeTheRowsThatAPolicyHides(t *testing.T) {
 	t.Parallel()
 	role := newPostgresRole(t)
-	admin := newDatabase(t, testdb.Postgres, "GRANT CREATE ON SCHEMA public TO "+role)
-	db := admin.asPostgresRole(t, role)
+	admin := newDatabase(t, testdb.Postgres)
+	db := admin.asPostgresOwner(t, role)
 	db.exec(t, `CREATE TABLE a (id bigint PRIMARY KEY); CREATE TABLE b (a_id int REFERENCES a);
 		INSERT INTO a VALUES (1), (2); INSERT INTO b TABLE a;
 		ALTER TABLE a ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY few ON a USING (id = 1)`)
@@ -181,4 +156,68 @@ func TestPostgresKeepsDefinitionsInAnotherEncoding(t *testing.T) {
 	if db.value(t, "SELECT count(*) FROM local") != "1" {
 		t.Error("the view has lost its row")
 	}
+}
+
+// Columns keep their places, and nothing is added to them meanwhile.
+func TestPostgresKeepsTheOrderOfColumns(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, `
+		CREATE TABLE accounts (id int PRIMARY KEY, name text); INSERT INTO accounts VALUES (7, 'a'), (500, 'b');
+		CREATE TABLE credits (account int REFERENCES accounts, cents int); CREATE TABLE history (account bigint, cents int);
+		CREATE VIEW by_position AS SELECT x, y FROM credits AS renamed (x, y);
+		CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history SELECT NEW.*; RETURN NEW; END';
+		CREATE TRIGGER keep AFTER INSERT ON credits FOR EACH ROW EXECUTE FUNCTION keep()`)
+	db.run(t, widening("accounts"), at("", func() {
+		db.exec(t, "INSERT INTO credits VALUES (7, 500)")
+		db.want(t, "SELECT DISTINCT concat(c, v, h) FROM credits c, by_position v, history h", "(7,500)(7,500)(7,500)")
+	}), convert.Converted)
+}
+
+func TestPostgresStopsBeforeASwapThatWouldBreakACall(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, `
+		CREATE TABLE credit (id serial PRIMARY KEY);
+		CREATE FUNCTION count_use(integer) RETURNS void LANGUAGE sql AS 'SELECT';
+		CREATE FUNCTION relay(key bigint) RETURNS void LANGUAGE sql AS 'SELECT';
+		CREATE FUNCTION counted() RETURNS trigger LANGUAGE plpgsql AS
+			'BEGIN PERFORM count_use(NEW.id), relay(NEW.id), pg_advisory_xact_lock(NEW.id); RETURN NEW; END';
+		CREATE TRIGGER counted AFTER INSERT ON credit FOR EACH ROW EXECUTE FUNCTION counted()`)
+	db.fails(t, widening("credit"), convert.Options{Swap: true}, "public.counted() passes credit.id to public.count_use(integer)")
+	db.exec(t, "INSERT INTO credit DEFAULT VALUES", "CREATE FUNCTION count_use(bigint) RETURNS void LANGUAGE sql AS 'SELECT'")
+	db.run(t, widening("credit"), convert.Options{}, convert.Converted)
+	db.exec(t, "INSERT INTO credit DEFAULT VALUES")
+}
+
+// One transaction exchanges unique values, and its triggers write to the rows again before the outer statement's have run.
+func TestPostgresFollowsWritesInAnyOrder(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, `
+		CREATE TABLE a (id int PRIMARY KEY, name text UNIQUE, place int UNIQUE DEFERRABLE, turn int UNIQUE DEFERRABLE INITIALLY DEFERRED, n int);
+		INSERT INTO a SELECT n, n, n, n, 0 FROM generate_series(1, 2000) n;
+		CREATE FUNCTION nested() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE a SET n = n + 10 WHERE id = 2; RETURN NEW; END';
+		CREATE TRIGGER "A" AFTER UPDATE ON a FOR EACH ROW WHEN (NEW.id = 1) EXECUTE FUNCTION nested()`)
+	db.run(t, convert.Request{Table: "a", To: convert.BigInt, Not: []string{"*"}}, convert.Options{NoSwap: true}, convert.Paused)
+	db.exec(t, "UPDATE a SET n = n + 1 WHERE id < 3", "UPDATE a SET place = -place, turn = 2001 - turn", "UPDATE a SET place = place + 1",
+		"SET CONSTRAINTS ALL IMMEDIATE; UPDATE a SET name = 'x' WHERE id = 1; UPDATE a SET name = '1' WHERE id = 2; UPDATE a SET name = '2' WHERE id = 1",
+		"BEGIN; SAVEPOINT s; DELETE FROM a WHERE id = 3; ROLLBACK TO s; UPDATE a SET id = -4 WHERE id = 4; COMMIT")
+	want := db.lines(t, "TABLE a")
+	db.run(t, widening("a"), readsNoRows(t), convert.Converted)
+	equalLines(t, "the rows", db.lines(t, "SELECT * FROM a"), want)
+}
+
+// The writer cannot see the row in the copy, which the replay has put there since.
+func TestPostgresTakesTheWriteOfAnOldSnapshot(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, postgresPair)
+	var old *database
+	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
+		switch {
+		case e.Kind == convert.Started && strings.HasPrefix(e.Title, "Build"):
+			db.exec(t, "INSERT INTO a VALUES (-1, 0)")
+			old = db.session(t, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1")
+		case e.Kind == convert.Ended && strings.HasPrefix(e.Title, "Replay"):
+			old.exec(t, "DELETE FROM a WHERE id = -1", "COMMIT")
+		}
+	}}, convert.Converted)
+	db.want(t, "SELECT min(id) FROM a", "1")
 }

@@ -1,8 +1,6 @@
 package convert_test
 
 import (
-	"context"
-	"database/sql"
 	"strings"
 	"testing"
 
@@ -21,36 +19,43 @@ func (d *database) fails(tb testing.TB, request convert.Request, options convert
 	}
 }
 
-func TestPostgresNeverFiresATriggerThatIsAddedMeanwhile(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, postgresPair,
-		"CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n := 0; RETURN NEW; END'")
-	db.fails(t, widening("a"), at("Fill the shadows of public.b", func() {
-		db.exec(t, "CREATE TRIGGER late BEFORE UPDATE ON b FOR EACH ROW EXECUTE FUNCTION spoil(); ALTER TABLE b ENABLE ALWAYS TRIGGER late")
-	}), "triggers or rules of public.b have changed")
-	// A batch that turns the trigger off must not turn it on again.
-	db.fails(t, widening("a"), at("Fill the shadows of public.b", func() { db.exec(t, "ALTER TABLE b DISABLE TRIGGER late") }), "have changed")
-	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
-	if got := db.value(t, "SELECT concat(count(*), (SELECT tgenabled FROM pg_trigger WHERE tgname = 'late')) FROM b WHERE n = a_id"); got != "5000D" {
-		t.Errorf("got %s", got)
-	}
+func (d *database) abort(tb testing.TB, request convert.Request) {
+	tb.Helper()
+	_, err := convert.Abort(tb.Context(), d.DB, request, convert.Options{})
+	must(tb, err)
 }
 
-func TestPostgresNamesAViewThatKeepsTheShadowsFromGoing(t *testing.T) {
+// copyOf returns the name of a table's copy.
+func (d *database) copyOf(tb testing.TB, table string) string {
+	tb.Helper()
+	return d.value(tb, "SELECT oid::regclass::text FROM pg_class WHERE relname = '"+table+"' AND starts_with(relnamespace::regnamespace::text, '_kw_new')")
+}
+
+func TestPostgresKeepsWhatIsAttachedMeanwhile(t *testing.T) {
+	t.Parallel()
+	const late = `
+		CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n := 0; RETURN NEW; END';
+		CREATE TRIGGER late BEFORE INSERT OR UPDATE ON b FOR EACH ROW EXECUTE FUNCTION spoil(); ALTER TABLE b ENABLE ALWAYS TRIGGER late;
+		CREATE VIEW starred AS SELECT * FROM a; COMMENT ON TABLE a IS 'late'; GRANT SELECT ON b TO pg_monitor; REVOKE ALL ON a FROM pg_monitor`
+	db := newDatabase(t, testdb.Postgres, postgresPair, "GRANT SELECT, UPDATE (n) ON a TO pg_monitor")
+	db.run(t, widening("a"), at("Prove", func() { db.exec(t, late) }), convert.Converted)
+	twin := newDatabase(t, testdb.Postgres, strings.ReplaceAll(postgresPair, "id int", "id bigint"), late)
+	equalLines(t, "the schema", db.dump(t), twin.dump(t))
+	db.want(t, "SELECT count(*) FROM b WHERE n = a_id", "5000")
+}
+
+func TestPostgresDropsNothingOfTheApplicationsWithACopy(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair)
 	before := db.dump(t)
 	db.run(t, widening("a"), convert.Options{NoSwap: true}, convert.Paused)
-	db.exec(t, "CREATE VIEW starred AS SELECT * FROM a")
-	db.refuses(t, widening("a"), "view public.starred")
-	// The abort stops halfway, after the child.
+	db.exec(t, "CREATE VIEW starred AS SELECT * FROM "+db.copyOf(t, "a"))
 	if _, err := convert.Abort(t.Context(), db.DB, widening("a"), convert.Options{}); err == nil || !strings.Contains(err.Error(), "starred") {
 		t.Fatalf("got %v", err)
 	}
 	db.exec(t, "DROP VIEW starred", "INSERT INTO a (id) VALUES (0); INSERT INTO b (a_id) VALUES (0)")
 	db.refuses(t, widening("a"), "finish it with --abort")
-	_, err := convert.Abort(t.Context(), db.DB, widening("a"), convert.Options{})
-	must(t, err)
+	db.abort(t, widening("a"))
 	equalLines(t, "the schema", db.dump(t), before)
 }
 
@@ -64,43 +69,6 @@ func TestPostgresFinishesWhateverBecameOfTheConstraints(t *testing.T) {
 	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
 	if db.value(t, "SELECT convalidated FROM pg_constraint WHERE conname = 'b_a_id_fkey'") != "true" {
 		t.Error("the foreign key is not valid")
-	}
-}
-
-// An index that is built concurrently waits for an old snapshot, and is left invalid if it is cut off there.
-func TestPostgresAfterAHalfBuiltIndex(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, postgresPair)
-	before := db.dump(t)
-	cutOff := func() {
-		old, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
-		must(t, err)
-		defer old.Rollback() //nolint:errcheck // it has only read
-		_, err = old.ExecContext(t.Context(), "SELECT 1")
-		must(t, err)
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		ended := make(chan error, 1)
-		go func() {
-			_, err := convert.Execute(ctx, db.DB, widening("a"), convert.Options{})
-			ended <- err
-		}()
-		eventually(t, "the build waits", func() bool {
-			return db.value(t, `SELECT count(pg_terminate_backend(pid)) FROM pg_stat_progress_create_index
-				WHERE datname = current_database() AND phase = 'waiting for old snapshots'`) == "1"
-		})
-		if err := <-ended; err == nil || db.value(t, "SELECT count(*) FROM pg_index WHERE NOT indisvalid") != "1" {
-			t.Fatalf("the build was not cut off: %v", err)
-		}
-	}
-	cutOff()
-	_, err := convert.Abort(t.Context(), db.DB, widening("a"), convert.Options{})
-	must(t, err)
-	equalLines(t, "the schema", db.dump(t), before)
-	cutOff()
-	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
-	if got := db.value(t, "SELECT string_agg(concat(indexrelid::regclass, indisvalid), ' ') FROM pg_index WHERE indrelid = 'a'::regclass"); got != "a_pkeyt" {
-		t.Errorf("the indexes are %s", got)
 	}
 }
 

@@ -1,16 +1,14 @@
 package convert_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
 	_ "embed"
+	"fmt"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/test/testdb"
@@ -32,8 +30,10 @@ func newPostgresRole(t *testing.T) string {
 	return role
 }
 
-func (d *database) asPostgresRole(t *testing.T, role string) *database {
+// asPostgresOwner returns the database as a role sees it that may create tables and schemas in it.
+func (d *database) asPostgresOwner(t *testing.T, role string) *database {
 	t.Helper()
+	d.exec(t, "GRANT CREATE ON SCHEMA public TO "+role, "GRANT CREATE ON DATABASE "+d.value(t, "SELECT current_database()")+" TO "+role)
 	u, err := url.Parse(d.address)
 	must(t, err)
 	u.User = url.UserPassword(role, "throwaway")
@@ -62,12 +62,7 @@ func TestPostgresKeepsEveryDependant(t *testing.T) {
 	).Replace(script))
 	db.run(t, widening("Or'der"), convert.Options{Swap: true}, convert.Converted)
 
-	// The dump lists these in the order of the table's columns, which changes.
-	want := twin.dump(t)
-	for i := range want {
-		want[i] = strings.Replace(want[i], `together ON "I""d", region_id`, `together ON region_id, "I""d"`, 1)
-	}
-	equalLines(t, "the schema", db.dump(t), want)
+	equalLines(t, "the schema", db.dump(t), twin.dump(t))
 	for _, d := range []*database{db, twin} {
 		d.exec(t, `UPDATE "Or'der" SET "$kw$ up?" = 8 WHERE "I""d" = 5`)
 	}
@@ -80,26 +75,64 @@ func TestPostgresKeepsEveryDependant(t *testing.T) {
 	}
 }
 
+//go:embed testdata/postgres_relatives.sql
+var postgresRelatives string
+
+// The way back must end where the way there began.
+func TestPostgresKeepsPartitionsHeirsAndAllThatIsBuiltOnThem(t *testing.T) {
+	t.Parallel()
+	build := func(key string) *database {
+		return newDatabase(t, testdb.Postgres, strings.ReplaceAll(postgresRelatives, "KEYTYPE", key))
+	}
+	db, narrow, wide, request := build("int"), build("int"), build("bigint"), convert.Request{Table: "artist", With: []string{"label"}, To: convert.BigInt}
+	round := 100
+	same := func(twin *database) {
+		t.Helper()
+		round++
+		for _, d := range []*database{db, narrow, wide} {
+			d.exec(t, strings.ReplaceAll(`INSERT INTO artist (id, name) VALUES (#, 'new #'); INSERT INTO play VALUES (#, 1, '2021-01-01'); UPDATE play SET day = '2020-02-02' WHERE artist = #;
+				INSERT INTO old_note (artist, body) VALUES (#, 'x'); UPDATE note SET body = '#' WHERE artist = 1; DELETE FROM play WHERE artist = # - 100; INSERT INTO sink VALUES (#)`, "#", fmt.Sprint(round)))
+		}
+		for _, from := range []string{"artist", "label", "play_2020_a", "play", "ONLY note", "old_note", "adopted", "booking", "shown", "ranking", "on_top", "sunk"} {
+			equalLines(t, from, db.lines(t, "SELECT * FROM "+from+" AS r"+fmt.Sprint(round)), twin.lines(t, "SELECT * FROM "+from))
+		}
+	}
+	db.run(t, request, convert.Options{NoSwap: true}, convert.Paused)
+	same(narrow)
+	refresh := func() {
+		for _, twin := range []*database{narrow, wide} {
+			twin.exec(t, "REFRESH MATERIALIZED VIEW ranking")
+		}
+	}
+	refresh()
+	db.run(t, request, convert.Options{KeepOld: true}, convert.Converted)
+	same(wide)
+	refresh()
+	_, err := convert.Revert(t.Context(), db.DB, convert.Request{Table: "label"}, readsNoRows(t))
+	must(t, err)
+	same(narrow)
+	equalLines(t, "the schema after the way back", db.dump(t), narrow.dump(t))
+	refresh()
+	db.run(t, request, convert.Options{}, convert.Converted)
+	same(wide)
+	equalLines(t, "the schema", db.dump(t), wide.dump(t))
+	db.want(t, "SELECT count(DISTINCT tablename) FROM pg_stats WHERE tablename IN ('artist', 'play', 'play_2020_a', 'ranking')", "4")
+}
+
 func TestPostgresNamesEveryObstacleAtOnce(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, `
-		CREATE TABLE a (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED);
-		CREATE TABLE parted (a_id int REFERENCES a) PARTITION BY RANGE (a_id);
-		CREATE TABLE heir () INHERITS (a);
+		CREATE TABLE a (id int PRIMARY KEY);
 		CREATE DOMAIN positive AS int CHECK (VALUE > 0);
 		CREATE TABLE ruled (a_id positive REFERENCES a);
-		CREATE RULE quiet AS ON UPDATE TO ruled DO INSTEAD NOTHING;
-		CREATE MATERIALIZED VIEW frozen AS SELECT id FROM a;
 		CREATE TABLE archive (whole a);
-		CREATE TABLE later (a_id int REFERENCES a, n int, CONSTRAINT put_off UNIQUE (a_id) DEFERRABLE);
-		CREATE PUBLICATION feed FOR TABLE later;
-		INSERT INTO a VALUES (7); INSERT INTO later VALUES (7, -1);
-		ALTER TABLE later ADD CONSTRAINT broken CHECK (n > 0) NOT VALID;
-		CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history SELECT now(), OLD.*; RETURN OLD; END';
-		CREATE TRIGGER by_position AFTER DELETE ON later FOR EACH ROW EXECUTE FUNCTION keep()`)
-	db.refuses(t, widening("a"), "twice", "public.parted is a partitioned", "public.a is a partitioned, inherited", "domain public.positive",
-		"rule quiet", "materialized view public.frozen", "column whole of table public.archive", "put_off", "publication feed",
-		`constraint broken, such as "7"`, "trigger by_position")
+		CREATE TYPE shape AS (a_id int); CREATE TABLE typed OF shape (a_id REFERENCES a);
+		CREATE FUNCTION narrow(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1';
+		CREATE TABLE computed (a_id int REFERENCES a, n int GENERATED ALWAYS AS (narrow(a_id)) STORED);
+		CREATE MATERIALIZED VIEW frozen AS SELECT narrow(id) FROM a;
+		ALTER TABLE a ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY`)
+	db.refuses(t, widening("a"), "domain public.positive", "column whole of table public.archive", "from the type public.shape",
+		"table public.computed would not work", "materialized view public.frozen would not work", "policies of public.a hide")
 }
 
 func TestPostgresFindsWhatUUIDsWouldBreak(t *testing.T) {
@@ -127,38 +160,22 @@ func TestPostgresFindsWhatUUIDsWouldBreak(t *testing.T) {
 	}
 }
 
-func TestPostgresAsAnOwnerWhoIsNoSuperuser(t *testing.T) {
+func TestPostgresNamesEachMissingGrant(t *testing.T) {
 	t.Parallel()
 	role := newPostgresRole(t)
-	admin := newDatabase(t, testdb.Postgres, "GRANT CREATE ON SCHEMA public TO "+role)
-	trial := newTrialIn(t, admin.asPostgresRole(t, role), testdb.Postgres, shop(600), convert.BigInt)
-	name := admin.value(t, "SELECT current_database()")
-	open := admin.value(t, "SELECT has_schema_privilege('public', 'public', 'CREATE')") == "true" // before version 15
-	admin.exec(t, "REVOKE CREATE ON SCHEMA public FROM PUBLIC, "+role, "REVOKE TEMPORARY ON DATABASE "+name+" FROM PUBLIC",
-		"CREATE VIEW report AS SELECT id FROM parent")
-	trial.refuses(t, trial.request(), "GRANT postgres TO "+role, "GRANT TEMPORARY", "CREATE ON SCHEMA")
+	admin := newDatabase(t, testdb.Postgres)
+	db := admin.asPostgresOwner(t, role)
+	db.exec(t, postgresPair)
+	admin.exec(t, "REVOKE CREATE ON SCHEMA public FROM PUBLIC, "+role, "REVOKE ALL ON DATABASE "+admin.value(t, "SELECT current_database()")+" FROM "+role,
+		"REVOKE TEMPORARY ON DATABASE "+admin.value(t, "SELECT current_database()")+" FROM PUBLIC", "CREATE VIEW report AS SELECT id FROM a")
+	db.refuses(t, widening("a"), "GRANT postgres TO "+role, "CREATE ON DATABASE", "CREATE ON SCHEMA")
 	admin.exec(t, "DROP VIEW report")
-
-	plan, err := convert.Preview(t.Context(), trial.DB, trial.request(), convert.Options{})
+	plan, err := convert.Preview(t.Context(), db.DB, widening("a"), convert.Options{})
 	must(t, err)
 	admin.exec(t, plan.Grants...)
-	if admin.value(t, "SELECT current_setting('server_version_num')::int >= 150000") == "true" &&
-		!strings.Contains(strings.Join(plan.Warnings, "\n"), "GRANT SET ON PARAMETER session_replication_role TO "+role) {
-		t.Errorf("the warnings do not name the GRANT that would silence the triggers: %q", plan.Warnings)
-	}
-	trial.startWriters()
-	trial.convert(trial.execute(nil))
-	trial.hold()
-	if got := admin.value(t, "SELECT string_agg(DISTINCT relowner::regrole::text, ',') FROM pg_class WHERE relnamespace = 'public'::regnamespace"); got != role {
-		t.Errorf("the owners are %s", got)
-	}
-	// The twin is the superuser's.
-	admin.exec(t, "REASSIGN OWNED BY "+role+" TO postgres", "DROP OWNED BY "+role)
-	if open {
-		admin.exec(t, "GRANT CREATE ON SCHEMA public TO PUBLIC")
-	}
-	trial.database = admin
-	trial.verify(true)
+	db.warns(t, widening("a"), "GRANT SET ON PARAMETER deadlock_timeout TO "+role)
+	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	admin.want(t, "SELECT string_agg(DISTINCT relowner::regrole::text, ',') FROM pg_class WHERE relnamespace = 'public'::regnamespace", role)
 }
 
 func TestPostgresCounters(t *testing.T) {
@@ -204,31 +221,78 @@ func at(title string, f func()) convert.Options {
 	}}
 }
 
-// Dropping the old column would drop the new object without a word.
+// readsNoRows returns options under which a run must not copy or compare anything.
+func readsNoRows(t *testing.T) convert.Options {
+	return convert.Options{Observe: func(e convert.Event) {
+		if e.Kind == convert.Advanced {
+			t.Errorf("rows were read in the step: %s", e.Title)
+		}
+	}}
+}
+
+// session returns a connection of its own, on which some statements have run.
+func (d *database) session(tb testing.TB, statements ...string) *database {
+	tb.Helper()
+	session := connect(tb, d.address)
+	session.SetMaxOpenConns(1)
+	session.exec(tb, statements...)
+	return session
+}
+
+// Each of these would go with the old tables.
 func TestPostgresNoticesDDLAtTheLastMoment(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair)
-	_, err := convert.Execute(t.Context(), db.DB, widening("a"), at("Swap", func() { db.exec(t, "ALTER TABLE b ADD CONSTRAINT late CHECK (a_id > 0)") }))
-	if err == nil || !strings.Contains(err.Error(), "the schema changed") {
-		t.Fatalf("got %v", err)
+	for _, c := range [][2]string{
+		{"CREATE VIEW late AS SELECT id FROM a", "view late has come to depend"},
+		{"CREATE TABLE later (a_id bigint REFERENCES a)", "later has come to depend"},
+		{"ALTER TABLE b ADD CONSTRAINT latest CHECK (a_id > 0)", "latest on table public.b would be lost"},
+	} {
+		db.fails(t, widening("a"), at("Swap", func() { db.exec(t, c[0]) }), c[1], "nothing was swapped")
 	}
-	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
-	if db.value(t, "SELECT count(*) FROM pg_constraint WHERE conname = 'late' AND convalidated") != "1" {
-		t.Error("the late constraint is lost")
+	db.abort(t, widening("a"))
+	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	db.want(t, "SELECT count(*) FROM late, pg_constraint WHERE id = 1 AND conname IN ('latest', 'later_a_id_fkey') AND convalidated", "2")
+}
+
+// Each write gets past the copy: after the proof, or just before the swap.
+func TestPostgresSwapsNothingThatIsNotProved(t *testing.T) {
+	t.Parallel()
+	for name, meddling := range map[string]string{
+		"no trigger": "ALTER TABLE b DISABLE TRIGGER USER; UPDATE b SET a_id = 2 WHERE n = 1; ALTER TABLE a DISABLE TRIGGER USER; UPDATE a SET n = -1 WHERE id = 7",
+		"on again":   "ALTER TABLE a DISABLE TRIGGER _kw_log; INSERT INTO a VALUES (0, 0); ALTER TABLE a ENABLE ALWAYS TRIGGER _kw_log",
+		"truncated":  "TRUNCATE a, b; INSERT INTO a VALUES (1, 2)",
+		"rewritten":  "CLUSTER a USING a_pkey; ALTER TABLE a SET WITHOUT CLUSTER; DELETE FROM b WHERE n < 100; CREATE INDEX backwards ON b (n DESC); CLUSTER b USING backwards; DROP INDEX backwards; DELETE FROM b WHERE n < 200",
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := newDatabase(t, testdb.Postgres, postgresPair)
+			const rows = "SELECT a::text FROM a UNION ALL SELECT 'b' || b FROM b"
+			var want []string
+			db.run(t, widening("a"), at("Swap", func() {
+				if want == nil {
+					db.exec(t, meddling)
+					want = db.lines(t, rows)
+				}
+			}), convert.Converted)
+			equalLines(t, "the rows", db.lines(t, rows), want)
+		})
 	}
 }
 
-func TestPostgresSwapsNothingThatIsNotProved(t *testing.T) {
+// Each change to a copy stands for a fault in the statements that filled it.
+func TestPostgresProofFindsEachKindOfDifference(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, postgresPair)
-	db.run(t, widening("a"), convert.Options{NoSwap: true}, convert.Paused)
-	db.exec(t, "ALTER TABLE b DISABLE TRIGGER USER")
-	if _, err := db.ExecContext(t.Context(), "UPDATE b SET a_id = 2 WHERE n = 1"); err == nil {
-		t.Error("a write got past the shadow")
-	}
-	db.exec(t, "ALTER TABLE b DROP CONSTRAINT _kw_equal", "UPDATE b SET a_id = 2 WHERE n = 1")
-	if _, err := convert.Execute(t.Context(), db.DB, widening("a"), convert.Options{Swap: true}); err == nil || !strings.Contains(err.Error(), "no longer proved") {
-		t.Errorf("got %v", err)
+	for _, meddling := range []string{"SET t = 'A'", "SET t = NULL", "SET x = 1.00", "SET f = '-0'", "SET id = -1", "DELETE", "INSERT"} {
+		db := newDatabase(t, testdb.Postgres, "CREATE TABLE a (id int PRIMARY KEY, t text, x numeric, f float); INSERT INTO a VALUES (1, 'a', 1.0, 0), (2, 'a', 1.0, 0)")
+		if len(meddling)%2 == 0 { // the proof then goes by key
+			db.exec(t, "ANALYZE a")
+		}
+		want := db.lines(t, "SELECT a::text FROM a")
+		db.run(t, widening("a"), at("Prove", func() {
+			statement := map[string]string{"DELETE": "DELETE FROM @ WHERE id = 1", "INSERT": "INSERT INTO @ VALUES (3)"}[meddling]
+			db.exec(t, strings.Replace(cmp.Or(statement, "UPDATE @ "+meddling+" WHERE id = 1"), "@", db.copyOf(t, "a"), 1))
+		}), convert.Converted)
+		equalLines(t, meddling, db.lines(t, "SELECT a::text FROM a"), want)
 	}
 }
 
@@ -247,29 +311,25 @@ func TestPostgresFillsRowsThatMovedBehindTheCursor(t *testing.T) {
 	}
 }
 
-// With no index to build, nothing else would wait for the old snapshot.
+// The snapshot is from before the copy. The transaction that the run waits for hands it on to a new one, and ends.
 func TestPostgresWaitsForOldSnapshots(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, strings.Replace(postgresPair, "id int PRIMARY", "id bigint PRIMARY", 1))
-	old, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
-	must(t, err)
-	_, err = old.ExecContext(t.Context(), "SELECT 1")
-	must(t, err)
-	seen := -1
-	read := func() {
-		if seen < 0 {
-			must(t, old.QueryRowContext(t.Context(), "SELECT count(a_id) FROM b").Scan(&seen))
-			must(t, old.Commit())
+	db := newDatabase(t, testdb.Postgres, postgresPair)
+	old, waits := db.session(t, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1"), 0
+	process := "process " + old.value(t, "SELECT pg_backend_pid()") + " "
+	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
+		if !strings.Contains(e.Reason, process) {
+			return
 		}
-	}
-	db.run(t, widening("a"), convert.Options{Swap: true, Observe: func(e convert.Event) {
-		if strings.Contains(e.Reason, "old transaction") {
-			read()
+		if waits++; waits == 1 {
+			heir := db.session(t, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SET TRANSACTION SNAPSHOT '"+old.value(t, "SELECT pg_export_snapshot()")+"'")
+			old.exec(t, "COMMIT")
+			old, process = heir, "process "+heir.value(t, "SELECT pg_backend_pid()")+" "
+		} else {
+			old.exec(t, "COMMIT")
 		}
 	}}, convert.Converted)
-	if read(); seen != 5000 {
-		t.Errorf("the old transaction saw %d of 5000 values", seen)
-	}
+	old.want(t, "SELECT count(a_id) FROM b", "5000")
 }
 
 func TestPostgresRefusesAPooler(t *testing.T) {
@@ -278,90 +338,4 @@ func TestPostgresRefusesAPooler(t *testing.T) {
 	if _, err := convert.Execute(t.Context(), db.DB, widening("a"), convert.Options{}); err == nil || !strings.Contains(err.Error(), "pooler") {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestPostgresWithAReplicaAndRestarts(t *testing.T) {
-	t.Parallel()
-	pair := testdb.PrivatePair(t, "postgres")
-	// The pair has no replication slot, so a restart would discard log that the replica still needs.
-	connect(t, pair.Primary.Address).exec(t, "ALTER SYSTEM SET wal_keep_size = '256MB'", "SELECT pg_reload_conf()")
-	trial := newTrial(t, pair.Primary.Engine(), shop(900), convert.BigInt)
-	pair.CatchUp(t)
-	replica := connect(t, testdb.WithHost(trial.address, pair.Replica.Host()))
-	trial.startWriters()
-
-	replica.exec(t, "SELECT pg_wal_replay_pause()")
-	paused := false
-	trial.run(t, trial.request(), convert.Options{NoSwap: true, MaxLag: 1, Observe: func(e convert.Event) {
-		if strings.Contains(e.Reason, "replica") && !paused {
-			paused = true
-			trial.hold() // a lag of nothing is reached only at rest
-			replica.exec(t, "SELECT pg_wal_replay_resume()")
-		}
-	}}, convert.Paused)
-	if trial.release(); !paused {
-		t.Fatal("the copy did not wait for the replica")
-	}
-	_, err := convert.Abort(t.Context(), trial.DB, trial.request(), convert.Options{})
-	must(t, err)
-
-	// A crash makes the outcome of a write unknown, so the writers rest meanwhile.
-	crashes := []string{"Fill the shadows of public.child", "Swap the shadows in"}
-	once := onceAt(convert.Advanced, convert.Ended)
-	trial.convert(func(confirm bool) convert.Outcome {
-		crashed := false
-		result, err := convert.Execute(t.Context(), trial.DB, trial.request(), convert.Options{Swap: confirm, Observe: func(e convert.Event) {
-			if !crashed && (*exhaustive || slices.Contains(crashes, e.Title)) && once(e) {
-				crashed = true
-				trial.hold()
-				pair.Primary.Restart(t)
-				trial.SetMaxIdleConns(0)
-				trial.SetMaxIdleConns(writers + 1)
-				trial.release()
-			}
-		}})
-		if crashed && err != nil {
-			return ""
-		}
-		must(t, err)
-		return result.Outcome
-	})
-	twin := trial.verify(true)
-	pair.CatchUp(t)
-	trial.compare(replica, twin)
-}
-
-// Once the key has moved to the end, x and y would mean each other's column.
-func TestPostgresRefusesAViewThatCountsColumns(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, postgresPair, "CREATE VIEW by_position AS SELECT x, y FROM a AS renamed (x, y)",
-		"CREATE VIEW by_name AS SELECT * FROM a NATURAL JOIN b")
-	db.refuses(t, widening("a"), "view public.by_position")
-	db.exec(t, "DROP VIEW by_position")
-	before := db.lines(t, "TABLE by_name")
-	db.run(t, widening("a"), convert.Options{Swap: true}, convert.Converted)
-	equalLines(t, "the view", db.lines(t, "SELECT * FROM by_name"), before)
-}
-
-// Each transaction holds c while it waits for the others, and some transaction
-// always does. Only an attempt that starts with c can succeed.
-func TestPostgresLearnsTheOrderOfLocks(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t, testdb.Postgres, postgresPair, "CREATE TABLE c (a_id int REFERENCES a)", "CREATE TABLE d (a_id int REFERENCES a)")
-	db.run(t, widening("a"), convert.Options{NoSwap: true}, convert.Paused)
-	ctx, stop := context.WithCancel(t.Context())
-	var group sync.WaitGroup
-	defer group.Wait()
-	defer stop()
-	for range 4 {
-		group.Go(func() {
-			for ctx.Err() == nil {
-				_, err := db.ExecContext(ctx, "SELECT FROM c; SELECT pg_sleep(0.01 + random() / 100); SELECT FROM d; SELECT FROM b LIMIT 1; SELECT FROM a LIMIT 1")
-				if err != nil && ctx.Err() == nil {
-					t.Error(err)
-				}
-			}
-		})
-	}
-	db.run(t, widening("a"), convert.Options{Swap: true, Patience: time.Minute}, convert.Converted)
 }

@@ -49,9 +49,9 @@ func TestPostgresKeepsGeneratedValuesWhenTheirFunctionIsReplacedMeanwhile(t *tes
 func TestPostgresKeepsAGeneratedColumnThatIsAddedMeanwhile(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair, postgresTax+"1.19'")
-	db.fails(t, widening("a"), at("Fill the shadows of public.b", func() {
+	db.fails(t, widening("a"), at("Copy the rows of public.b", func() {
 		db.exec(t, "ALTER TABLE b ADD gross numeric GENERATED ALWAYS AS (taxed(100)) STORED", postgresTax+"1.21'")
-	}), "generated columns")
+	}), "the copy is out of date")
 	if got := db.value(t, "SELECT max(gross) FROM b"); got != "119.00" {
 		t.Errorf("got %s", got)
 	}
@@ -61,8 +61,7 @@ func TestPostgresKeepsAGeneratedColumnThatIsAddedMeanwhile(t *testing.T) {
 func TestPostgresFiresNoReplicaTriggerForTheCopy(t *testing.T) {
 	t.Parallel()
 	role := newPostgresRole(t)
-	admin := newDatabase(t, testdb.Postgres, "GRANT CREATE ON SCHEMA public TO "+role, "ALTER ROLE "+role+" SET session_replication_role = replica")
-	db := admin.asPostgresRole(t, role)
+	db := newDatabase(t, testdb.Postgres, "ALTER ROLE "+role+" SET session_replication_role = replica").asPostgresOwner(t, role)
 	db.exec(t, `CREATE TABLE a (n int, id int PRIMARY KEY); INSERT INTO a VALUES (1, 1);
 		CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n := 0; RETURN NEW; END';
 		CREATE TRIGGER spoil BEFORE UPDATE ON a FOR EACH ROW EXECUTE FUNCTION spoil(); ALTER TABLE a ENABLE REPLICA TRIGGER spoil`)

@@ -59,28 +59,32 @@ func TestAbortAtEachStep(t *testing.T) {
 	usual := []string{"postgres/bigint", "mysql/binary"}
 	eachConversion(t, usual, func(t *testing.T, server testdb.Engine, to convert.Target) {
 		trial := newTrial(t, server, usualShop(150), to)
-		before := trial.dump(t)
-		plan, err := convert.Preview(t.Context(), trial.DB, trial.request(), convert.Options{})
-		must(t, err)
-		equalLines(t, "the schema after a preview", trial.dump(t), before)
 		trial.startWriters()
-		for i, step := range plan.Steps {
-			if step.Phase == convert.Finish {
-				break
-			}
-			// A step is stopped after its first batch, or when its work is done
-			// but not yet in the journal. The one that swaps is stopped as it starts.
-			swaps := i+1 == len(plan.Steps) || plan.Steps[i+1].Phase == convert.Finish
-			trial.execute(func(e convert.Event) bool {
-				return e.Step == i+1 && (swaps || e.Kind == convert.Advanced || e.Kind == convert.Ended)
-			})(true)
-			trial.awaitWrites(writers)
-			_, err := convert.Abort(t.Context(), trial.DB, trial.request(), convert.Options{})
-			must(t, err)
-			equalLines(t, "the schema after an abort at: "+step.Title, trial.dump(t), before)
-		}
+		trial.abortAtEachStep()
 		trial.verify(false)
 	})
+}
+
+func (t *trial) abortAtEachStep() {
+	before := t.dump(t.tb)
+	plan, err := convert.Preview(t.tb.Context(), t.DB, t.request(), t.options)
+	must(t.tb, err)
+	equalLines(t.tb, "the schema after a preview", t.dump(t.tb), before)
+	for i, step := range plan.Steps {
+		if step.Phase == convert.Finish {
+			break
+		}
+		// A step is stopped after its first batch, or when its work is done
+		// but not yet in the journal. The one that swaps is stopped as it starts.
+		swaps := i+1 == len(plan.Steps) || plan.Steps[i+1].Phase == convert.Finish
+		t.execute(func(e convert.Event) bool {
+			return e.Step == i+1 && (swaps || e.Kind == convert.Advanced || e.Kind == convert.Ended)
+		})(true)
+		t.awaitWrites(writers)
+		_, err := convert.Abort(t.tb.Context(), t.DB, t.request(), t.options)
+		must(t.tb, err)
+		equalLines(t.tb, "the schema after an abort at: "+step.Title, t.dump(t.tb), before)
+	}
 }
 
 func TestNoAbortAfterTheSwap(t *testing.T) {

@@ -38,6 +38,14 @@ type trial struct {
 	// deployed says that the writers are the release for the new key. They then
 	// bind UUIDs as bytes, and never use the counter.
 	deployed bool
+	// contended makes the writers share their rows. Their records can then not be replayed.
+	contended bool
+
+	// options are those of each run, and flags say the same to the command.
+	options convert.Options
+	flags   []string
+	// action is what the next run does: "execute", "revert" or "finish".
+	action string
 }
 
 // newTrial creates and fills the design's tables with the old type of key.
@@ -49,7 +57,7 @@ func newTrial(tb testing.TB, server testdb.Engine, d *design, to convert.Target)
 // newTrialIn is newTrial in a given empty database. Only the twin goes on the server.
 func newTrialIn(tb testing.TB, db *database, server testdb.Engine, d *design, to convert.Target) *trial {
 	tb.Helper()
-	t := &trial{database: db, tb: tb, server: server, design: d, to: to, pause: 15 * time.Millisecond, stopWriters: func() {}}
+	t := &trial{database: db, tb: tb, server: server, design: d, to: to, pause: 15 * time.Millisecond, stopWriters: func() {}, action: "execute"}
 	t.build(db, false)
 	if root, e := d.tables[0], db.engine; to != convert.Binary {
 		name := e.Quote(root.name)
@@ -137,8 +145,7 @@ type runner func(confirmSwap bool) convert.Outcome
 // convert runs the conversion until it is done, and deploys when it is told to.
 func (t *trial) convert(run runner) {
 	t.tb.Helper()
-	// On PostgreSQL every design's columns change their order, which the writers survive.
-	for confirm := t.engine == engine.Postgres; !t.tb.Failed(); t.awaitWrites(writers) {
+	for confirm := false; !t.tb.Failed(); t.awaitWrites(writers) {
 		switch run(confirm) {
 		case convert.Paused:
 			if t.deployed || confirm && t.to != convert.Snowflake {
@@ -157,18 +164,42 @@ func (t *trial) convert(run runner) {
 	}
 }
 
+// goBack reverts a conversion that has kept the old tables, or else finishes it.
+func (t *trial) goBack(run runner, revert bool) {
+	t.tb.Helper()
+	want := map[bool]convert.Outcome{false: convert.Finished, true: convert.Reverted}[revert]
+	t.action = map[bool]string{false: "finish", true: "revert"}[revert]
+	if revert && t.deployed { // the old release comes back
+		t.hold()
+		t.deployed = false
+	}
+	for outcome := run(false); outcome != want; outcome = run(false) {
+		if t.awaitWrites(writers); outcome != "" || t.tb.Failed() {
+			t.tb.Fatalf("the run ended %q, want %s", outcome, want)
+		}
+	}
+	t.action = "execute"
+	t.release()
+	t.awaitWrites(10 * writers)
+}
+
+var actions = map[string]func(context.Context, *sql.DB, convert.Request, convert.Options) (*convert.Result, error){
+	"execute": convert.Execute, "revert": convert.Revert, "finish": convert.DropKept,
+}
+
 // execute returns a runner that is interrupted at the events that stop picks. Stop may be nil.
 func (t *trial) execute(stop func(convert.Event) bool) runner {
 	return func(confirm bool) convert.Outcome {
 		t.tb.Helper()
 		ctx, cancel := context.WithCancel(t.tb.Context())
 		defer cancel()
-		options := convert.Options{Swap: confirm, Observe: func(e convert.Event) {
+		options := t.options
+		options.Swap, options.Observe = confirm, func(e convert.Event) {
 			if stop != nil && ctx.Err() == nil && stop(e) {
 				cancel()
 			}
-		}}
-		result, err := convert.Execute(ctx, t.DB, t.request(), options)
+		}
+		result, err := actions[t.action](ctx, t.DB, t.request(), options)
 		if err != nil && ctx.Err() != nil {
 			return ""
 		}
@@ -219,6 +250,13 @@ func (t *trial) verify(converted bool) *database {
 func (t *trial) compare(got, want *database) {
 	t.tb.Helper()
 	equalLines(t.tb, "the schema", got.dump(t.tb), want.dump(t.tb))
+	for _, query := range t.queries() {
+		equalLines(t.tb, query, got.lines(t.tb, query), want.lines(t.tb, query))
+	}
+}
+
+// queries read each table and view.
+func (t *trial) queries() []string {
 	queries := []string{"SELECT source, v FROM fired"}
 	for _, table := range t.design.tables {
 		var names []string
@@ -230,9 +268,7 @@ func (t *trial) compare(got, want *database) {
 			queries = append(queries, "SELECT * FROM "+t.engine.Quote(table.name+"_view")+" AS afterwards")
 		}
 	}
-	for _, query := range queries {
-		equalLines(t.tb, query, got.lines(t.tb, query), want.lines(t.tb, query))
-	}
+	return queries
 }
 
 // eachConversion runs f for each target on each engine. Unless the tests are

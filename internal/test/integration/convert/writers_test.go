@@ -68,6 +68,9 @@ type writer struct {
 
 // own returns one of the writer's numbers, which may or may not be in use.
 func (w *writer) own() int64 {
+	if w.trial.contended {
+		return 1 + w.random.Int64N(30)
+	}
 	return int64(w.random.IntN(w.trial.design.rows*6/5/writers)*writers + w.number + 1)
 }
 
@@ -152,18 +155,20 @@ const mostTries = 12
 
 // writeOne makes one write. An error counts as one that can be retried only if retrying helps.
 func (w *writer) writeOne(ctx context.Context) error {
-	t, try := w.trial, w.insertCounted
+	t, try, level := w.trial, w.insertCounted, "READ"
 	switch kind := w.random.IntN(10); {
 	case kind < 3:
 		writes := w.transaction()
-		try = func(ctx context.Context) error { return w.commit(ctx, writes) }
+		level = []string{"READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"}[w.random.IntN(4)]
+		try = func(ctx context.Context) error { return w.commit(ctx, level, writes) }
 	case kind < 9 || t.to == convert.Binary || t.deployed:
 		next := w.next(w.anyTable())
 		try = func(ctx context.Context) error { return w.send(ctx, next) }
 	}
 	for tries := 1; ; tries++ {
 		err := try(ctx)
-		if err == nil || tries == mostTries || !mayRetry.MatchString(err.Error()) {
+		// At the two higher levels a transaction must be ready to try again in any case.
+		if err == nil || tries == mostTries || !mayRetry.MatchString(err.Error()) && (strings.HasPrefix(level, "READ") || engine.Code(err) != "40001") {
 			return err
 		}
 		t.retried.Add(1)
@@ -180,17 +185,25 @@ func (w *writer) send(ctx context.Context, next write) error {
 	return nil
 }
 
-// commit sends some statements in one transaction, at the server's default isolation level.
-func (w *writer) commit(ctx context.Context, writes []write) error {
+// commit sends some statements in one transaction, at an isolation level.
+func (w *writer) commit(ctx context.Context, level string, writes []write) error {
 	t := w.trial
 	conn, err := t.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	// On SQLite a transaction that has read cannot wait for the right to write.
-	if _, err := conn.ExecContext(ctx, map[bool]string{false: "BEGIN", true: "BEGIN IMMEDIATE"}[t.engine == engine.SQLite]); err != nil {
-		return err
+	begin := []string{"SET TRANSACTION ISOLATION LEVEL " + level, "BEGIN"}
+	switch t.engine {
+	case engine.Postgres:
+		begin = []string{"BEGIN ISOLATION LEVEL " + level}
+	case engine.SQLite: // a transaction that has read cannot wait for the right to write
+		begin = []string{"BEGIN IMMEDIATE"}
+	}
+	for _, statement := range begin {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
 	}
 	defer conn.ExecContext(ctx, "ROLLBACK") //nolint:errcheck // after a commit there is nothing to undo
 	for i := range writes {

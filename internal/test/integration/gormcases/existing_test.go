@@ -41,9 +41,6 @@ func TestMoveFromAutoIncrement(t *testing.T) {
 			e.ok(e.bare.Exec("ALTER TABLE customers ALTER id ADD GENERATED ALWAYS AS IDENTITY (START 3)"))
 		}
 		toSnowflake(e, convert.Options{}, convert.Paused)
-		if e.db.Name() == "postgres" { // the swap reorders the columns
-			toSnowflake(e, convert.Options{Swap: true}, convert.Paused)
-		}
 		moveToSnowflake(e)
 	})
 }
