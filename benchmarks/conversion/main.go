@@ -1,8 +1,8 @@
-// Conversion measures how long writers stall while a key is widened: by
+// Conversion measures what it costs to widen a key while writers work: by
 // keywright convert, by a plain ALTER TABLE and, on MySQL, by
 // pt-online-schema-change. Each gets newly filled tables and the same writers.
 //
-//	go run ./benchmarks/conversion --dsn URL --parents 1000000 --children 2000000
+//	go run ./benchmarks/conversion --dsn URL --rows 1000000
 package main
 
 import (
@@ -31,53 +31,87 @@ func main() {
 	}
 }
 
+const mostRows = 100_000_000
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	var b bench
+	b := bench{steps: io.Discard}
 	flags := flag.NewFlagSet("conversion", flag.ContinueOnError)
-	flags.StringVar(&b.address, "dsn", "", "the URL of a PostgreSQL, MySQL or MariaDB database to create two tables in")
-	flags.IntVar(&b.parents, "parents", 1_000_000, "rows in the table whose key is widened")
-	flags.IntVar(&b.children, "children", 2_000_000, "rows that refer to them")
+	flags.StringVar(&b.address, "dsn", "", "the URL of a PostgreSQL, MySQL or MariaDB database to create tables in")
+	flags.IntVar(&b.rows, "rows", 1_000_000, "rows in all the tables of a shape")
 	flags.DurationVar(&b.margin, "margin", time.Second, "how long the writers work before and after each method")
-	only := flags.String("only", "", "run only these, with commas between: convert, alter, lone-convert, lone-pt-osc")
+	flags.IntVar(&b.workers, "workers", 0, "the conversion's --workers; 0 is its default")
+	replica := flags.String("replica", "", "the URL of a replica, which has caught up before each method starts")
+	shapes := flags.String("shapes", "indexed,wide,family", "with commas between: indexed, wide, family, hub")
+	only := flags.String("only", "convert,alter,pt-osc", "with commas between: convert, alter, pt-osc, and costs for what the triggers cost")
+	steps := flags.Bool("steps", false, "print when each step of a conversion starts")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if b.parents < 1 || b.children < 1 || b.parents > mostRows || b.children > mostRows {
-		return fmt.Errorf("--parents and --children must be from 1 to %d", mostRows)
+	if b.rows < 100 || b.rows > mostRows {
+		return fmt.Errorf("--rows must be from 100 to %d", mostRows)
+	}
+	if *steps {
+		b.steps = stderr
 	}
 	source, err := dsn.Parse(b.address)
 	if err != nil {
 		return err
 	}
-	if b.db, err = source.Open(ctx); err != nil {
+	if b.db, err = source.Scripted().Open(ctx); err != nil {
 		return err
 	}
 	defer b.db.Close()
-	b.db.SetMaxIdleConns(writers + 2)
-	b.postgres = source.Engine.Name == "postgres"
-	b.bind = source.Engine.Bind
+	b.db.SetMaxIdleConns(busyWriters + 2)
+	b.postgres, b.bind = source.Engine.Name == "postgres", source.Engine.Bind
+	if *replica != "" {
+		source, err := dsn.Parse(*replica)
+		if err != nil {
+			return err
+		}
+		db, err := source.Open(ctx)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		b.replicas = append(b.replicas, db)
+	}
+	if err := b.compare(ctx, strings.Split(*shapes, ","), strings.Split(*only, ","), stdout, stderr); err != nil {
+		return errors.New(source.Scrub(err.Error()))
+	}
+	return nil
+}
 
+// compare measures some methods on some shapes.
+func (b *bench) compare(ctx context.Context, shapes, methods []string, stdout, stderr io.Writer) error {
 	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "Method\tRows\tLongest stall\tWrites\tFailed\tTotal time")
+	fmt.Fprintln(table, "Shape\tMethod\tTime\tLongest stall\tStatements\tFailed\tSize\tLog")
 	ran := false
-	for _, m := range b.methods() {
-		if *only != "" && !slices.Contains(strings.Split(*only, ","), m.name) {
-			continue
+	for _, s := range b.shapes() {
+		for _, m := range b.methods() {
+			if !slices.Contains(shapes, s.name) || !slices.Contains(methods, m.name) {
+				continue
+			}
+			ran = true
+			fmt.Fprintln(stderr, time.Now().Format(time.TimeOnly), "measuring", m.name, "on", s.name)
+			r, err := b.measure(ctx, s, m)
+			if err != nil {
+				return fmt.Errorf("%s on %s: %w", m.name, s.name, err)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%.2f s\t%d ms\t%d\t%d\t%d MiB\t%d MiB\n", s.name, m.name, r.took.Seconds(), r.stall.Milliseconds(), r.writes, r.failed, r.size>>20, r.log>>20)
+			for _, message := range r.errors {
+				fmt.Fprintln(stderr, "  a write failed:", message)
+			}
 		}
-		ran = true
-		fmt.Fprintln(stderr, time.Now().Format(time.TimeOnly), "measuring", m.name)
-		r, err := b.measure(ctx, m)
-		if err != nil {
-			return fmt.Errorf("%s: %s", m.name, source.Scrub(err.Error()))
-		}
-		fmt.Fprintf(table, "%s\t%d\t%d ms\t%d\t%d\t%v\n", m.name, r.rows, r.stall.Milliseconds(), r.writes, r.failed, r.took.Round(100*time.Millisecond))
-		for _, message := range r.errors {
-			fmt.Fprintln(stderr, "  a write failed:", message)
+		if slices.Contains(shapes, s.name) && slices.Contains(methods, "costs") {
+			ran = true
+			if err := b.costs(ctx, s, stdout); err != nil {
+				return err
+			}
 		}
 	}
 	if !ran {
-		return errors.New("--only names no method that this engine has")
+		return errors.New("--shapes and --only name nothing that this engine has")
 	}
 	return nil
 }
