@@ -16,7 +16,9 @@ import (
 func (s *run) plan(ctx context.Context, found *survey) (*recipe.Draft, *recipe.Family, error) {
 	p, j := s.newDraft(found), s.Journal
 	if j != nil && j.Phase == Finish {
-		p.Add(s.Online.Finish(j)...)
+		if p.Add(s.Online.Finish(j)...); s.Options.KeepOld && !j.KeepsOld {
+			p.Refuse("the swap was made without --keep-old, so the old tables have missed the writes since: leave it out, and they are dropped")
+		}
 		return p, nil, nil
 	}
 	f, err := s.findFamily(ctx, found, p)

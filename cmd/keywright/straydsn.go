@@ -14,7 +14,7 @@ import (
 )
 
 // dsnFlags take a DSN, and never quote it.
-var dsnFlags = []string{"dsn", "replica"}
+var dsnFlags = []string{"dsn", "replica", "subscriber"}
 
 var (
 	// certainDSN matches a password in a URL, in the MySQL driver's form, or after a keyword.

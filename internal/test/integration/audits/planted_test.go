@@ -47,7 +47,7 @@ CREATE TABLE posts (id BIGINT AUTO_INCREMENT PRIMARY KEY, reply BIGINT, FOREIGN 
 INSERT INTO posts (id) VALUES ` + snowflakes + `;
 CREATE TABLE fine_high (id BIGINT AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT = 100000000000000000;
 INSERT INTO fine_high VALUES (), (), ();`,
-		want: []string{"error key-exhaustion orders.id: sql", "warning key-exhaustion medium.id: convert", "error key-exhaustion tiny.id: convert",
+		want: []string{"error key-exhaustion orders.id: convert", "warning key-exhaustion medium.id: convert", "error key-exhaustion tiny.id: convert",
 			"info key-exhaustion lookup.id: convert", "warning counter-on-snowflake logs.id: sql", "warning counter-on-snowflake posts.id: convert"},
 		kept: map[string]string{
 			"SELECT CONCAT(COLUMN_COMMENT, EXTRA) FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'orders' AND COLUMN_NAME = 'id'": `it's a \ keyauto_increment`,
@@ -98,10 +98,10 @@ INSERT INTO fine_odds VALUES (2), (4);
 CREATE TABLE posts (id bigserial PRIMARY KEY);
 INSERT INTO posts VALUES ` + snowflakes + `;
 SELECT setval('posts_id_seq', 1);`,
-		want: []string{"error key-exhaustion orders.id: sql", `warning key-exhaustion odd "name'.id: sql`, "error key-exhaustion falling.id: convert",
-			"error key-exhaustion domained.id: sql", "error key-exhaustion parted.id: sql", "error key-exhaustion frozen.id: none",
+		want: []string{"error key-exhaustion orders.id: convert", `warning key-exhaustion odd "name'.id: sql`, "error key-exhaustion falling.id: convert",
+			"error key-exhaustion domained.id: sql", "error key-exhaustion parted.id: convert", "error key-exhaustion frozen.id: convert",
 			"warning key-exhaustion orders.id: convert", "error key-exhaustion cats.id: convert", "error key-exhaustion dogs.id: convert",
-			"error key-exhaustion capped.id: sql", "warning counter-on-snowflake logs.id: sql",
+			"error key-exhaustion capped.id: sql", "warning counter-on-snowflake logs.id: convert",
 			"error counter-behind restored.id: sql", "warning counter-behind odds.id: sql", "warning counter-on-snowflake posts.id: convert"},
 		kept: map[string]string{
 			"SELECT id FROM upper_view": "7", "SELECT nextval('odds_id_seq')": "11", "SELECT nextval('restored_id_seq')": "3001",

@@ -61,11 +61,10 @@ func (p planted) check(t *testing.T, e testdb.Engine) {
 
 	// One remedy can mend several findings, so the audit runs again after each.
 	// Going from the last finding to the first respells keys before they become bytes.
-	planned := map[string]bool{}
 	for {
 		var mended audit.Finding
 		for _, f := range report.Findings {
-			if kind := remedyKind(f); kind == "sql" || kind == "convert" && !planned[f.Remedy] {
+			if kind := remedyKind(f); kind == "sql" || kind == "convert" {
 				mended = f
 			}
 		}
@@ -77,10 +76,6 @@ func (p planted) check(t *testing.T, e testdb.Engine) {
 			exec(t, db, sqlOf(t, address, mended))
 		case "convert":
 			shell(t, address, mended.Remedy)
-			if e.Name == "mariadb" && !*long { // it converts as MySQL does, and as slowly
-				planned[mended.Remedy] = true
-				continue
-			}
 			shell(t, address, mended.Remedy+" --execute --swap")
 		}
 		report = run(t, db, audit.Config{})

@@ -100,6 +100,7 @@ func TestNoAbortAfterTheSwap(t *testing.T) {
 		if _, err := convert.Abort(t.Context(), trial.DB, trial.request(), convert.Options{}); !errors.Is(err, convert.ErrSwapped) {
 			t.Fatalf("Abort returned %v", err)
 		}
+		trial.fails(t, trial.request(), convert.Options{KeepOld: true}, "made without --keep-old")
 		trial.convert(trial.execute(nil))
 		trial.verify(true)
 	})
