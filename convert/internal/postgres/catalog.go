@@ -77,7 +77,7 @@ func allGrants(list, kind, owner, object string) string {
 // relationsQuery fills a relation for each of some relations, given as an array.
 const relationsQuery = `
 	SELECT c.oid::bigint AS id, nspname AS schema, relname AS name, relowner::regrole::text AS owner, relkind::text AS kind,
-		pg_has_role(relowner, 'USAGE') AS owned,
+		pg_has_role(relowner, 'USAGE') AS owned, has_schema_privilege(n.oid, 'USAGE') AS "mayUseSchema",
 		relkind = 'S' OR has_any_column_privilege(c.oid, 'REFERENCES') AND has_any_column_privilege(c.oid, 'SELECT') AS "mayReference",
 		relkind IN ('r', 'p') AND has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE') AS "mayLock",
 		row_security_active(c.oid) AS "hidesRows",

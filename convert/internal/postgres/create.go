@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/convert/internal/postgres/mirror"
-	"github.com/keywright/keywright/convert/internal/postgres/server"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/schema"
 )
@@ -132,6 +131,7 @@ func (x *facts) equip() (sql []string) {
 		}
 	}
 	for _, t := range x.Tables {
+		sql = append(sql, t.Security...) // without policies, it hides every row
 		if !t.Partitioned && x.byPlace(t) {
 			sql = append(sql, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", placeIndex(t), t.SQL, mirror.Place),
 				"ALTER TABLE "+t.SQL+" REPLICA IDENTITY USING INDEX "+placeIndex(t))
@@ -193,9 +193,7 @@ func (*facts) attached(o *object) bool {
 
 // adorn returns the statements that give the copies their grants, comments and settings. They can be repeated.
 func (x *facts) adorn(views bool) []string {
-	sql := []string{server.Do(forEach(fmt.Sprintf(`SELECT DISTINCT format('REVOKE ALL ON %%s FROM %%s', c.oid::regclass, grantee::regrole)
-		FROM pg_class c, aclexplode(NULLIF(relacl || ARRAY(SELECT unnest(attacl) FROM pg_attribute WHERE attrelid = c.oid), '{}'))
-		WHERE relnamespace = ANY (%s) AND grantee NOT IN (0, relowner)`, x.copies().namespaces())))}
+	sql := []string{x.copies().revokeAll()}
 	for _, o := range x.Objects {
 		if !x.attached(o) && (views || !x.viewLike(o)) {
 			sql = append(sql, x.in(x.copies(), o.After...)...)
@@ -211,7 +209,8 @@ func (x *facts) mirrors(l layout) (mirrors []*mirror.Table) {
 		if t.Partitioned {
 			continue
 		}
-		m := &mirror.Table{Server: &x.pg.Server, Name: t.name(), Copy: l.copies().name(t.name()), Home: string(l.home()), Path: strings.Join(path, ", "), Size: t.Bytes}
+		m := &mirror.Table{Server: &x.pg.Server, Name: t.name(), Copy: l.copies().name(t.name()), Home: string(l.home()), Path: strings.Join(path, ", "), Size: t.Bytes,
+			HidesRows: len(t.Security) > 0}
 		for _, c := range x.on(t, kindColumn) {
 			column := mirror.Column{Name: c.Name, Type: c.Detail.Type, Generated: c.Detail.Generated != "", Change: t.Change(c.Name)}
 			if change := column.Change; change != nil && l != x.layout {
@@ -247,5 +246,5 @@ func (x *facts) createLogs(l layout) []string {
 	for _, m := range x.mirrors(l) {
 		sql = append(sql, m.CreateLog()...)
 	}
-	return sql
+	return append(sql, l.home().revokeAll())
 }

@@ -55,8 +55,8 @@ type relation struct {
 	ID           int64
 	Schema, Name string
 	// Owner is quoted, and Kind is pg_class.relkind.
-	Owner, Kind                  string
-	Owned, MayReference, MayLock bool
+	Owner, Kind                                string
+	Owned, MayReference, MayLock, MayUseSchema bool
 	// HidesRows says that row-level security applies to this role.
 	HidesRows bool
 	Sequence  struct {
@@ -264,6 +264,12 @@ func (x *facts) link() error {
 	depths := map[*table]int{}
 	for _, t := range x.Tables {
 		t.Member, depths[t] = x.family.Member(x.tableOf(t.Root).name()), depth(t)
+	}
+	// Another table's check or index can depend on a function that is replaced. Making it again would read that table.
+	for _, o := range x.of(kindCheck, kindIndex, kindStatistics) {
+		if x.tableOf(o.Rel) == nil && !x.isReplaced(o.Rel) && !x.attached(o) {
+			o.Kind = ""
+		}
 	}
 	slices.SortStableFunc(x.Tables, func(a, b *table) int { return cmp.Compare(depths[a], depths[b]) })
 	return nil

@@ -25,11 +25,16 @@ const (
 	sequenceNote = "sequence"
 	// copiesNote says that the conversion makes copies.
 	copiesNote = "copies"
+	// functionsNote says that the swap replaces functions.
+	functionsNote = "functions"
 )
 
 // notes returns what the Finish phase has to do.
 func (x *facts) notes() []recipe.Note {
 	notes := []recipe.Note{{Kind: copiesNote}}
+	if len(x.of(kindFunction)) > 0 {
+		notes = append(notes, recipe.Note{Kind: functionsNote})
+	}
 	// A partition's key comes before that of its table.
 	for _, o := range slices.Backward(x.of(kindForeignKey, kindInheritedKey)) {
 		switch leaf, table := x.leafKey(o), x.Relations[o.Rel].name(); {
@@ -60,6 +65,9 @@ func (pg *converter) Finish(j *recipe.Journal) (tasks []recipe.Task) {
 	l := layoutOf(j)
 	drops := []string{dropHome(l), l.copies().drop()}
 	if j.KeepsOld {
+		if len(j.NotesOf(functionsNote)) > 0 { // the triggers that refuse their writes go with the logs
+			tasks = append(tasks, recipe.Task{Phase: recipe.Finish, Title: "Wait for statements that may call the old functions", SQL: []string{}, Run: server.Outlast})
+		}
 		return append(tasks, patientTask(recipe.Finish, "Drop the logs", drops...))
 	}
 	last := patientTask(recipe.Finish, "Drop the old tables", append(drops, dropHome(l.reversed()), l.retired().drop())...)

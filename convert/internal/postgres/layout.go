@@ -131,6 +131,13 @@ func forEach(query string) string {
 	return "DECLARE statement text; BEGIN FOREACH statement IN ARRAY ARRAY(" + query + ") LOOP EXECUTE statement; END LOOP; END"
 }
 
+// revokeAll returns the statement that leaves the relations in a place to their owners, whatever default privileges have granted.
+func (p place) revokeAll() string {
+	return server.Do(forEach(`SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', c.oid::regclass, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+		FROM pg_class c, aclexplode(NULLIF(relacl || ARRAY(SELECT unnest(attacl) FROM pg_attribute WHERE attrelid = c.oid), '{}'))
+		WHERE relnamespace = ANY (` + p.namespaces() + `) AND grantee <> relowner`))
+}
+
 // drop returns the statement that drops a place, and nothing else with it.
 func (p place) drop() string {
 	return server.Do(p.refuseStrangers("depends on a table that is to be dropped: drop or change it first"),

@@ -34,11 +34,15 @@ func (x *facts) checkRights(p *recipe.Draft) {
 			continue
 		}
 		x.needOwner(p, r)
+		x.needUsage(p, r)
 		// The copy reads every row, and so does the validation of a foreign key.
 		for _, read := range []*relation{r, parent} {
 			if (o.Kind == kindTable || x.isKey(o)) && read != nil && read.Owned && read.HidesRows {
 				p.NeedGrant("ALTER ROLE %s BYPASSRLS", role)
 			}
+		}
+		if parent != nil {
+			x.needUsage(p, parent)
 		}
 		if x.isKey(o) && !parent.MayReference && !x.isReplaced(parent.ID) {
 			p.NeedGrant("GRANT SELECT, REFERENCES ON %s TO %s", quoteName(parent.name()), role)
@@ -59,6 +63,25 @@ func (x *facts) needOwner(p *recipe.Draft, r *relation) {
 	}
 }
 
+// needUsage asks for the schema of a relation that the swap names.
+func (x *facts) needUsage(p *recipe.Draft, r *relation) {
+	if !r.MayUseSchema && !slices.Contains(x.Account.ClosedSchemas, r.Schema) {
+		p.NeedGrant("GRANT USAGE ON SCHEMA %s TO %s", quote(r.Schema), x.Account.Role)
+	}
+}
+
+// meetsPolicies reports whether a table's policies may apply when a materialized view is filled. They
+// do if they are forced, or if someone else owns that view, or a view or a function that it reads through.
+func (x *facts) meetsPolicies(view *object, t *table) bool {
+	text, applies := view.Restore[0], len(t.Security) > 1
+	for _, o := range slices.Backward(x.of(kindView, kindMaterialized, kindFunction)) {
+		if name, _, _ := strings.Cut(o.Identity, "("); strings.Contains(text, name) {
+			text, applies = text+o.Restore[0], applies || x.owner(o) != x.Relations[t.ID].Owner
+		}
+	}
+	return applies && strings.Contains(text, t.SQL)
+}
+
 func (x *facts) checkTable(p *recipe.Draft, t *table) {
 	if t.Unfit != "" {
 		p.Refuse("%s %s, so it cannot be copied", t.name(), t.Unfit)
@@ -67,8 +90,8 @@ func (x *facts) checkTable(p *recipe.Draft, t *table) {
 		p.Refuse("%s is the target of a subscription, which would lose track of it: use --format sql", t.name())
 	}
 	for _, view := range x.of(kindMaterialized) {
-		if len(t.Security) > 1 || len(t.Security) > 0 && x.owner(view) != x.Relations[t.ID].Owner {
-			p.Refuse("the %s might be filled with rows that the policies of %s hide from its owner: drop it first, and create it again afterwards", view.Description, t.name())
+		if len(t.Security) > 0 && view.Detail.Populated && x.meetsPolicies(view, t) {
+			p.Refuse("the %s might be filled with rows that the policies of %s hide from it: drop it first, and create it again afterwards", view.Description, t.name())
 		}
 	}
 	for _, column := range x.on(t, kindColumn) {

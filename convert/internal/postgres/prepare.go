@@ -35,7 +35,8 @@ func (x *facts) planCopy(p *recipe.Draft) {
 	mirrors := x.mirrors(x.layout)
 	create := x.in(x.copies(), x.equip()...)
 	if !x.back {
-		create = slices.Concat(x.createSchemas(x.copies()), x.in(x.copies(), statements(x.createTables())...), create, x.createLogs(x.layout))
+		create = slices.Concat(x.createSchemas(x.copies()), x.in(x.copies(), statements(x.createTables())...), create,
+			[]string{x.copies().revokeAll()}, x.createLogs(x.layout))
 	}
 	p.Add(x.once("Create an empty copy of each table, and its log", create), x.logTask(mirrors))
 

@@ -52,10 +52,15 @@ func (r *rehearsal) try(ctx context.Context, pieces ...piece) error {
 	}
 	// What is missing has broken before. A script may be run by another role, and its tables share one schema.
 	follows := state == "42P01" || state == "42704" && strings.Contains(failure.Error(), string(r.place))
+	follows = follows && (r.place == temporary || r.anyBroken())
 	if o := pieces[0].of; o.Broken == "" && !follows && (r.place != temporary || state != "42501" && state != "42P07") {
 		o.Broken = strings.TrimPrefix(failure.Error(), "ERROR: ")
 	}
 	return nil
+}
+
+func (r *rehearsal) anyBroken() bool {
+	return slices.ContainsFunc(r.Objects, func(o *object) bool { return o.Broken != "" })
 }
 
 // fitDefaults finds the way in which each converted column takes its default.
@@ -122,7 +127,7 @@ func (x *facts) rehearseCopies(ctx context.Context, s *recipe.Session, p *recipe
 		if err := r.try(ctx, pieces...); err != nil {
 			return err
 		}
-		if err := r.tryOutsiders(ctx); err != nil || slices.ContainsFunc(x.Objects, func(o *object) bool { return o.Broken != "" }) {
+		if err := r.tryOutsiders(ctx); err != nil || r.anyBroken() {
 			return err
 		}
 		return r.compare(ctx, p)

@@ -28,8 +28,9 @@ func (x *facts) swapTask(p *recipe.Draft, counters []string) recipe.Task {
 			sql = append(sql, o.After...)
 		}
 	}
-	for _, t := range x.Tables {
-		sql = append(sql, t.Security...)
+	// A statement that is under way keeps the old function, and one with BEGIN ATOMIC is bound to the old tables.
+	if len(x.of(kindFunction)) > 0 {
+		sql = append(sql, recipe.Map(x.mirrors(x.layout), (*mirror.Table).Retire)...)
 	}
 	if x.keepsOld {
 		for _, m := range x.mirrors(x.reversed()) {
@@ -84,11 +85,6 @@ func (x *facts) detach() (sql []string) {
 		case (o.Kind == kindCheck || o.Kind == kindNotNull) && !o.Detail.Local:
 		case !inside || x.keepsOld || o.Kind == kindSequence || o.Kind == kindPublication || o.Kind == kindDefault:
 			sql = append(sql, o.Remove)
-		}
-	}
-	for _, t := range x.Tables {
-		if x.keepsOld && len(t.Security) > 0 {
-			sql = append(sql, "ALTER TABLE ONLY "+t.SQL+" DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY")
 		}
 	}
 	return sql

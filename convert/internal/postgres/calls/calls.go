@@ -12,6 +12,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/sqltext"
+	"github.com/keywright/keywright/internal/report"
 )
 
 // A Function is a function or a procedure.
@@ -52,8 +53,8 @@ var taking = map[string][]string{
 	"uuid":    {"uuid"},
 }
 
-// Broken describes each call that works now, and will fail once some columns have a
-// new type, which is bigint or uuid. Keys lists those columns for each table's name.
+// Broken describes each function whose calls work now, and will fail once some columns have
+// a new type, which is bigint or uuid. Keys lists those columns for each table's name.
 func Broken(functions []*Function, keys map[string][]string, to string) []string {
 	s := &search{keys: keys, to: to, from: map[string]string{"bigint": "integer", "uuid": "text"}[to], named: map[string][]*Function{}, seen: map[string]bool{}}
 	for _, f := range functions {
@@ -67,7 +68,14 @@ func Broken(functions []*Function, keys map[string][]string, to string) []string
 		}
 		s.read(f, known)
 	}
-	return s.found
+	return recipe.Map(s.found, func(m *misfit) string {
+		text := fmt.Sprintf("%s passes %s to %s, which takes no %s: change that parameter, or add a function of the same name that takes one",
+			m.callers[0], m.column, m.called.Signature, to)
+		if len(m.callers) > 1 {
+			text += ". It is also called so by " + report.List(m.callers[1:], 3)
+		}
+		return text
+	})
 }
 
 type search struct {
@@ -76,7 +84,15 @@ type search struct {
 	named    map[string][]*Function
 	// seen has each parameter that a key has been followed into.
 	seen  map[string]bool
-	found []string
+	found []*misfit
+}
+
+// A misfit is a parameter that will not take the key. The column is the one that the first caller passes.
+type misfit struct {
+	called   *Function
+	position int
+	column   string
+	callers  []string
 }
 
 // values has the column that each name, such as "new.id", gets its type from.
@@ -185,15 +201,25 @@ func (s *search) check(caller *Function, called string, arguments, position int,
 		case slices.Contains(taking[s.from], kind):
 			narrow = f
 		case slices.Contains(taking[s.to], kind), strings.HasPrefix(kind, "any"), kind == `"any"`:
-			if id := fmt.Sprint(f.Signature, position); !s.seen[id] {
-				s.seen[id] = true
-				s.read(f, values{p.Name: column, "$" + strconv.Itoa(position+1): column})
-			}
+			s.follow(f, position, column)
 			return
 		}
 	}
-	if narrow != nil {
-		recipe.AddOnce(&s.found, fmt.Sprintf("%s passes %s to %s, which takes no %s: change that parameter, or add a function of the same name that takes one",
-			caller.Signature, column, narrow.Signature, s.to))
+	if narrow == nil {
+		return
+	}
+	i := slices.IndexFunc(s.found, func(m *misfit) bool { return m.called == narrow && m.position == position })
+	if i < 0 {
+		i, s.found = len(s.found), append(s.found, &misfit{called: narrow, position: position, column: column})
+	}
+	recipe.AddOnce(&s.found[i].callers, caller.Signature)
+	s.follow(narrow, position, column) // once it is mended, it passes the key on
+}
+
+// follow reads a function that gets a key as an argument.
+func (s *search) follow(f *Function, position int, column string) {
+	if id := fmt.Sprint(f.Signature, position); !s.seen[id] {
+		s.seen[id] = true
+		s.read(f, values{f.Parameters[min(position, len(f.Parameters)-1)].Name: column, "$" + strconv.Itoa(position+1): column})
 	}
 }

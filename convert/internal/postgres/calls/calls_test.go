@@ -16,12 +16,15 @@ func TestBroken(t *testing.T) {
 	library := []*Function{
 		takes("narrow", "", "integer"), takes("pair", "", "text", "integer"), takes("both", "", "integer"), takes("both", "", "bigint"),
 		takes("relay", "BEGIN PERFORM narrow(n); END", "bigint"), takes("by_number", "SELECT narrow($1)", "anyelement"), takes("loops", "SELECT loops(n)", "bigint"),
+		takes("narrow_relay", "SELECT narrow(n)", "integer"),
 	}
 	for source, want := range map[string]string{
 		"PERFORM narrow(NEW.id)":                            "fires() passes orders.id to narrow(integer)",
 		`PERFORM public.Pair('a;b', coalesce(old."id", 0))`: "to pair(text,integer)",
 		"x := abs(narrow(NEW.id + 1))":                      "to narrow(integer)",
 		"PERFORM relay(NEW.id)":                             "relay(bigint) passes orders.id to narrow(integer)",
+		"PERFORM narrow_relay(NEW.id)":                      "narrow_relay(integer) passes orders.id to narrow(integer)",
+		"PERFORM narrow(NEW.id), relay(NEW.id)":             "takes one. It is also called so by relay(bigint)",
 		"PERFORM by_number(NEW.id)":                         "by_number(anyelement) passes",
 		"PERFORM narrow(o.id) FROM t JOIN s.orders AS o":    "to narrow(integer)",
 		"PERFORM narrow(id) FROM orders":                    "to narrow(integer)",

@@ -32,6 +32,8 @@ type Table struct {
 	Size     int64
 	// Filled says that the copy had the rows from the start.
 	Filled bool
+	// HidesRows says that the original has row-level security.
+	HidesRows bool
 
 	// page is where the next batch of the log is looked for.
 	page int64

@@ -21,7 +21,7 @@ func (t *Table) LogColumns() []string {
 // CreateLog returns the statements that create the log and its functions. They can be repeated.
 func (t *Table) CreateLog() []string {
 	keys := t.eachKey(", ", func(c Column, logged string) string { return logged + " " + c.Type })
-	return []string{
+	sql := []string{
 		fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (xact xid8, gain smallint, %s)", t.log(), keys),
 		"ALTER TABLE " + t.log() + " REPLICA IDENTITY FULL", // a publication of all tables allows no DELETE without one
 		t.function("note", "() RETURNS trigger SECURITY DEFINER", t.note()),
@@ -30,6 +30,16 @@ func (t *Table) CreateLog() []string {
 		t.function("remember", "(place tid) RETURNS bool SET search_path = pg_catalog, pg_temp", t.remember()),
 		t.function("commit", "() RETURNS trigger SECURITY DEFINER SET search_path = pg_catalog, pg_temp", t.atCommit()),
 	}
+	if t.HidesRows {
+		sql = append(sql, "ALTER TABLE "+t.log()+" ENABLE ROW LEVEL SECURITY")
+	}
+	return sql
+}
+
+// Retire returns the statement after which the original takes no more writes.
+func (t *Table) Retire() string {
+	return t.function("note", "() RETURNS trigger",
+		"BEGIN RAISE serialization_failure USING MESSAGE = 'could not serialize access, because keywright has swapped the table since this statement began'; END")
 }
 
 func (t *Table) function(role, signature, body string) string {

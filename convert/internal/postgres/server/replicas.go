@@ -55,10 +55,11 @@ func (pg *Server) Lag(ctx context.Context, s *recipe.Session) (time.Duration, er
 }
 
 // OldSnapshots describes the sessions whose snapshot is from before the transaction $1. One
-// without a database is a replica that reports its oldest. VACUUM reads no table by its name.
+// without a database is a replica that reports its oldest, to its slot if it has one. VACUUM reads no table by its name.
 const OldSnapshots = "SELECT " + session + ` FROM pg_stat_activity
 	WHERE (datname = current_database() OR datname IS NULL) AND pid <> pg_backend_pid() AND usesysid IS NOT NULL
-		AND age(backend_xmin) >= age($1::text::xid) AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)`
+		AND GREATEST(age(backend_xmin), (SELECT age(slot.xmin) FROM pg_replication_slots slot WHERE active_pid = pid AND slot_type = 'physical')) >= age($1::text::xid)
+		AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)`
 
 // Outlast waits until no snapshot is older than this moment, here and on the replicas
 // that were named. It goes by their age, because a new transaction can import an old one.

@@ -209,14 +209,17 @@ func TestPostgresFollowsWritesInAnyOrder(t *testing.T) {
 func TestPostgresTakesTheWriteOfAnOldSnapshot(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair)
-	var old *database
+	var old snapshot
 	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
 		switch {
 		case e.Kind == convert.Started && strings.HasPrefix(e.Title, "Build"):
 			db.exec(t, "INSERT INTO a VALUES (-1, 0)")
-			old = db.session(t, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1")
+			old = db.snapshot(t, "SELECT 1")
 		case e.Kind == convert.Ended && strings.HasPrefix(e.Title, "Replay"):
-			old.exec(t, "DELETE FROM a WHERE id = -1", "COMMIT")
+			old.value(t, "DELETE FROM a WHERE id = -1 RETURNING id")
+			must(t, old.Commit())
+			// The write has missed the copy, so it must stay in the log.
+			db.want(t, "SELECT key1 FROM "+db.value(t, "SELECT oid::regclass::text FROM pg_class WHERE starts_with(relname, '_kw_log_public_a_')"), "-1")
 		}
 	}}, convert.Converted)
 	db.want(t, "SELECT min(id) FROM a", "1")

@@ -152,3 +152,26 @@ func TestPostgresChecksItsSubscriber(t *testing.T) {
 	f.convert(f.execute(nil))
 	f.verifyAll(true)
 }
+
+// A replica with a slot reports its oldest snapshot there, and not as its sender's.
+func TestPostgresWaitsForOldSnapshotsBehindASlot(t *testing.T) {
+	t.Parallel()
+	pair := testdb.PrivatePair(t, "postgres")
+	db := newDatabase(t, pair.Primary.Engine(), "CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1)", "SELECT pg_create_physical_replication_slot('standby')")
+	pair.CatchUp(t)
+	replica := connect(t, testdb.WithHost(db.address, pair.Replica.Host()))
+	old := replica.snapshot(t, "SELECT 1")
+	replica.exec(t, "ALTER SYSTEM SET primary_slot_name = standby", "ALTER SYSTEM SET hot_standby_feedback = on",
+		"ALTER SYSTEM SET wal_receiver_status_interval = 1", "ALTER SYSTEM SET wal_retrieve_retry_interval = '100ms'", "SELECT pg_reload_conf()")
+	eventually(t, "the replica reports", func() bool { return db.value(t, "SELECT count(xmin) FROM pg_replication_slots") == "1" })
+	waited := false
+	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
+		if strings.Contains(e.Reason, "old transaction") && !waited {
+			waited = true
+			must(t, old.Commit())
+		}
+	}}, convert.Converted)
+	if pair.CatchUp(t); !waited {
+		t.Errorf("the run did not wait, and the old snapshot finds %s rows of 1", old.value(t, "SELECT count(*) FROM a"))
+	}
+}

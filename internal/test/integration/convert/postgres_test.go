@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"database/sql"
 	_ "embed"
 	"fmt"
 	"net/url"
@@ -311,25 +312,43 @@ func TestPostgresFillsRowsThatMovedBehindTheCursor(t *testing.T) {
 	}
 }
 
+// A snapshot is a transaction in REPEATABLE READ. A session cannot hold one, since pgx closes a connection that goes back to its pool in a transaction.
+type snapshot struct{ *sql.Tx }
+
+// snapshot begins one. It has its snapshot from its first statement on.
+func (d *database) snapshot(tb testing.TB, first string) snapshot {
+	tb.Helper()
+	tx, err := d.BeginTx(tb.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	must(tb, err)
+	_, err = tx.ExecContext(tb.Context(), first)
+	must(tb, err)
+	return snapshot{tx}
+}
+
+func (s snapshot) value(tb testing.TB, query string) (value string) {
+	tb.Helper()
+	must(tb, s.QueryRowContext(tb.Context(), query).Scan(&value))
+	return value
+}
+
 // The snapshot is from before the copy. The transaction that the run waits for hands it on to a new one, and ends.
 func TestPostgresWaitsForOldSnapshots(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t, testdb.Postgres, postgresPair)
-	old, waits := db.session(t, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1"), 0
-	process := "process " + old.value(t, "SELECT pg_backend_pid()") + " "
+	old, waits := db.snapshot(t, "SELECT 1"), 0
 	db.run(t, widening("a"), convert.Options{Observe: func(e convert.Event) {
-		if !strings.Contains(e.Reason, process) {
+		if waits == 2 || !strings.Contains(e.Reason, "process "+old.value(t, "SELECT pg_backend_pid()")+" ") {
 			return
 		}
+		ending := old
 		if waits++; waits == 1 {
-			heir := db.session(t, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SET TRANSACTION SNAPSHOT '"+old.value(t, "SELECT pg_export_snapshot()")+"'")
-			old.exec(t, "COMMIT")
-			old, process = heir, "process "+heir.value(t, "SELECT pg_backend_pid()")+" "
-		} else {
-			old.exec(t, "COMMIT")
+			old = db.snapshot(t, "SET TRANSACTION SNAPSHOT '"+old.value(t, "SELECT pg_export_snapshot()")+"'")
 		}
+		must(t, ending.Commit())
 	}}, convert.Converted)
-	old.want(t, "SELECT count(a_id) FROM b", "5000")
+	if waits < 2 {
+		t.Errorf("the run did not wait, and the old snapshot finds %s of 5000 rows", old.value(t, "SELECT count(*) FROM b"))
+	}
 }
 
 func TestPostgresRefusesAPooler(t *testing.T) {
