@@ -23,7 +23,7 @@ const fewRows = 500
 func (t *member) laterIndexes() (later []string) {
 	table := t.Table
 	// A row that a cascade has deleted stays in the copy until the proof, and may share its unique value.
-	cascades := slices.ContainsFunc(table.ForeignKeys, func(k *schema.ForeignKey) bool { return acts(k.OnDelete) || acts(k.OnUpdate) })
+	cascaded := slices.ContainsFunc(table.ForeignKeys, cascades)
 	for _, item := range t.definition.Items {
 		i := slices.IndexFunc(table.Indexes, func(index *schema.Index) bool { return !index.Primary && indexName(item) == quote(index.Name) })
 		if i < 0 || table.Indexes[i].Method == "fulltext" {
@@ -31,7 +31,7 @@ func (t *member) laterIndexes() (later []string) {
 		}
 		index := table.Indexes[i]
 		columns := index.Columns()
-		if table.RowKey() == nil || index == table.RowKey() || index.Method != "btree" || columns == nil || table.Column(columns[0]).Counter != nil || index.Unique && cascades {
+		if table.RowKey() == nil || index == table.RowKey() || index.Method != "btree" || columns == nil || table.Column(columns[0]).Counter != nil || index.Unique && cascaded {
 			later = nil
 		} else {
 			later = append(later, item)

@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"context"
-
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func (*family) Outlast(ctx context.Context, s *recipe.Session) error {
 func (f *family) Reaches(from, to copier.Table) bool {
 	child := f.tables[slices.IndexFunc(f.tables, func(t *member) bool { return t.Title() == to.Title() })]
 	return slices.ContainsFunc(child.Table.ForeignKeys, func(k *schema.ForeignKey) bool {
-		return k.Parent.String() == from.Title() && (acts(k.OnDelete) || acts(k.OnUpdate))
+		return k.Parent.String() == from.Title() && cascades(k)
 	})
 }
 
@@ -41,7 +40,8 @@ func (f *family) Reaches(from, to copier.Table) bool {
 func acts(action string) bool { return action != "RESTRICT" && action != "NO ACTION" }
 
 // Loosen undoes what the Swap phase has done, if that has begun. Once the copies are
-// in step, it gives them the foreign keys that repeat the cascades.
+// in step, it gives them the foreign keys that repeat the cascades. Each write
+// that those and the triggers came too late for has then ended, so the proof sees it.
 func (f *family) Loosen(ctx context.Context, s *recipe.Session, joined bool) error {
 	sealed, err := recipe.Ask[bool](ctx, s, "SELECT sealed FROM "+quote(f.flag))
 	if err != nil || !sealed && !joined {
@@ -55,27 +55,61 @@ func (f *family) Loosen(ctx context.Context, s *recipe.Session, joined bool) err
 			err = f.setForeignKeys(ctx, s, t.Copy, f.lenientKeys(t))
 		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.Exec(ctx, mirror.SetFlag(f.flag, false))
 	}
-	return s.Exec(ctx, mirror.SetFlag(f.flag, false))
+	if err == nil && joined && f.mariaDB {
+		err = server.OutlastPrepared(ctx, s)
+	}
+	return err
 }
 
-// lenientKeys returns a copy's foreign keys until it is sealed. A row that the original
-// no longer has must not keep the application from deleting a parent outside the family.
+// cascades reports whether a foreign key changes the child on any event.
+func cascades(k *schema.ForeignKey) bool { return acts(k.OnDelete) || acts(k.OnUpdate) }
+
+// lenientKeys returns a copy's foreign keys until it is sealed. A row that the original no longer
+// has must not keep the application from changing a parent. A trigger catches that error. But none
+// is there for a parent outside the family, or for a cascade, so there the copy's row gives way.
 func (f *family) lenientKeys(t *member) (keys []foreignKey) {
 	for i, key := range f.toCopies(t.Name, t.definition.ForeignKeys) {
-		original := t.definition.ForeignKeys[i]
-		key.Rest = defaultAction.ReplaceAllString(key.Rest, "")
-		switch {
-		case original.Database == "" && f.table(original.Parent) != nil, strings.Contains(key.Rest, ") ON DELETE "):
-			keys = append(keys, f.toCopies(t.Name, t.definition.ForeignKeys)[i])
-		case strings.Contains(key.Rest, ") ON UPDATE "):
-			key.Name, key.Rest = key.Name+"_lenient", key.Rest+" ON DELETE CASCADE"
+		at := slices.IndexFunc(t.Table.ForeignKeys, func(k *schema.ForeignKey) bool { return k.Name == t.definition.ForeignKeys[i].Name })
+		if at < 0 { // it is newer than the catalog that was read
 			keys = append(keys, key)
+			continue
 		}
+		k := t.Table.ForeignKeys[at]
+		deleted, updated := f.changesUnseen(k)
+		onDelete, onUpdate := deleted && !acts(k.OnDelete), updated && !acts(k.OnUpdate)
+		if !cascades(k) && (onDelete || onUpdate) {
+			continue
+		}
+		// The servers let no cascade set a column that is generated, or that an expression uses.
+		onUpdate = onUpdate && !slices.ContainsFunc(k.Columns, func(name string) bool {
+			c := t.Table.Column(name)
+			return c.Generated || t.users(c) != nil || slices.ContainsFunc(t.Table.Columns, func(g *schema.Column) bool { return strings.Contains(g.Expression, quote(name)) })
+		})
+		if onDelete || onUpdate {
+			key.Name += "_lenient"
+			key.Rest = defaultAction.ReplaceAllString(key.Rest, "") + map[bool]string{false: " ON UPDATE CASCADE", true: " ON DELETE CASCADE"}[onDelete]
+		}
+		keys = append(keys, key)
 	}
 	return keys
+}
+
+// changesUnseen reports whether the row that a copy refers to can be deleted, and whether its key can be updated, outside our triggers.
+func (f *family) changesUnseen(k *schema.ForeignKey) (deleted, updated bool) {
+	parent := f.Member(k.Parent)
+	if parent == nil {
+		return true, true
+	}
+	return slices.ContainsFunc(parent.Table.ForeignKeys, cascades), slices.ContainsFunc(parent.Table.ForeignKeys, func(above *schema.ForeignKey) bool {
+		return cascades(above) && overlap(above.Columns, k.ParentColumns)
+	})
+}
+
+func overlap(columns, others []string) bool {
+	return slices.ContainsFunc(columns, func(name string) bool { return slices.Contains(others, name) })
 }
 
 // setForeignKeys leaves one of our own tables, if it exists, with just some foreign keys. It goes by their names.

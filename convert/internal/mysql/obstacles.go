@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,6 +64,19 @@ func (f *family) checkDefinition(t *member, p *recipe.Draft) {
 	}
 	if !f.Back {
 		f.checkColumns(t, p)
+	} else {
+		t.checkCounter(p)
+	}
+}
+
+// checkCounter keeps a table from going back to a type that its counter has left behind. Each insert would fail.
+func (t *member) checkCounter(p *recipe.Draft) {
+	next, counted := new(big.Int).SetString(t.definition.Counter, 10)
+	for _, c := range t.Changes {
+		if _, greatest, bounded := c.Type.Range(); counted && bounded && c.Column.Counter != nil && next.Cmp(greatest) > 0 {
+			p.BeforeSwap = append(p.BeforeSwap, fmt.Sprintf("the counter of %s is at %d, which the old type %s cannot hold: "+
+				"set it lower with ALTER TABLE ... AUTO_INCREMENT, or keep the new type with --finish", t.Table.Name, next, c.Type.SQL))
+		}
 	}
 }
 
@@ -81,22 +95,22 @@ func (f *family) checkItems(table schema.Name, items []string, p *recipe.Draft) 
 func (f *family) checkColumns(t *member, p *recipe.Draft) {
 	name := t.Table.Name
 	for _, c := range t.Changes {
-		if c.Column.Generated && (f.Family.Script || c.NewKind()) {
+		if c.Column.Generated && (f.Family.Script || c.NewKind() && passedOn(t.Member, c.Column) == nil) {
 			p.Refuse("%s.%s is a generated column: make it a plain one first", name, c.Column.Name)
 		} else if _, ok := f.retyped(t, c); !ok {
 			p.Refuse("the default of %s.%s is no UUID: drop it first", name, c.Column.Name)
 		}
 		if c.Column.Type.Kind == schema.Text && c.NewKind() {
-			for _, user := range t.usersOfText(c.Column) {
+			for _, user := range t.users(c.Column) {
 				p.Refuse("%s.%s is used as text by %s: drop that first", name, c.Column.Name, user)
 			}
 		}
 	}
 }
 
-// usersOfText returns the expressions and indexes that would change their meaning
-// if a column held bytes.
-func (t *member) usersOfText(column *schema.Column) []string {
+// users returns the expressions that use a column, and the indexes that do not take its
+// value as it is. They would change their meaning if it held bytes.
+func (t *member) users(column *schema.Column) []string {
 	var users []string
 	quoted := quote(column.Name)
 	for _, check := range t.definition.Checks {
@@ -105,7 +119,7 @@ func (t *member) usersOfText(column *schema.Column) []string {
 		}
 	}
 	for _, c := range t.Table.Columns {
-		if slices.ContainsFunc(t.definition.Column(c.Name)[1:], func(word string) bool {
+		if (t.Change(c.Name) == nil || passedOn(t.Member, c) == nil) && slices.ContainsFunc(t.definition.Column(c.Name)[1:], func(word string) bool {
 			return word[0] != '\'' && strings.Contains(word, quoted)
 		}) {
 			users = append(users, "an expression in the definition of "+c.Name)

@@ -12,6 +12,7 @@ import (
 )
 
 func (r *converter) Plan(ctx context.Context, s *recipe.Session, found *recipe.Family, p *recipe.Draft) error {
+	addPassers(found, p)
 	var f *family
 	err := s.Retry(ctx, func() (err error) {
 		f, err = r.load(ctx, s, found)

@@ -47,9 +47,9 @@ func (t *Table) stored() []*schema.Column {
 	return slices.DeleteFunc(slices.Clone(t.Table.Columns), func(c *schema.Column) bool { return c.Generated })
 }
 
-// computed returns the generated columns that are stored. A copy computes them again.
+// computed returns the generated columns that are stored, or that change between text and bytes. A copy computes them again.
 func (t *Table) computed() []*schema.Column {
-	return slices.DeleteFunc(slices.Clone(t.Table.Columns), func(c *schema.Column) bool { return !c.Generated || c.Virtual })
+	return slices.DeleteFunc(slices.Clone(t.Table.Columns), func(c *schema.Column) bool { return !c.Generated || c.Virtual && !t.Recodes(c) })
 }
 
 func (t *Table) keyless() bool { return t.Table.RowKey() == nil }

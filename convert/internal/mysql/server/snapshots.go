@@ -53,6 +53,23 @@ func OutlastSnapshots(ctx context.Context, s *recipe.Session) error {
 	})
 }
 
+// OutlastPrepared waits for the XA transactions that are prepared now. On MariaDB they lose their
+// metadata locks, so a trigger or a foreign key can be added without having seen their writes.
+func OutlastPrepared(ctx context.Context, s *recipe.Session) error {
+	var old []string
+	return s.WaitFor(ctx, func() (string, error) {
+		rows, err := engine.Rows(ctx, s.Conn, "XA RECOVER FORMAT = 'SQL'")
+		prepared := recipe.Map(rows, func(trx engine.Row) string { return trx.Text("data") })
+		if old != nil {
+			prepared = slices.DeleteFunc(prepared, func(id string) bool { return !slices.Contains(old, id) })
+		}
+		if old = prepared; len(old) == 0 {
+			return "", err
+		}
+		return "the prepared XA transaction " + old[0], err
+	})
+}
+
 // describe names a transaction. No two get the same words, unless one connection began both within a second.
 func describe(trx engine.Row) string {
 	return fmt.Sprintf("the transaction that connection %s began at %s", trx.Text("id"), trx.Text("began"))

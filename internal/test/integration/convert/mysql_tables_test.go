@@ -159,3 +159,27 @@ func TestMySQLResumesAfterTheSecondCopysRename(t *testing.T) {
 	d.runToEnd(t, widening("t"), convert.Options{})
 	equalLines(t, "the schema", d.dump(t), newDatabase(t, testdb.MySQL, fmt.Sprintf(table, "bigint")).dump(t))
 }
+
+// The unique index allows one open row for each key. The way back is taken first.
+func TestMySQLConvertsAColumnThatPassesTheKeyOn(t *testing.T) {
+	const id = "aaaaaaaa-0000-4000-8000-000000000001"
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		build := func(key string) *database {
+			return newDatabase(t, server, "CREATE TABLE t (id "+key+" PRIMARY KEY)", strings.ReplaceAll(`CREATE TABLE c (n int PRIMARY KEY, t_id KEYTYPE, state varchar(9),
+				opened KEYTYPE AS (CASE WHEN state = 'open' THEN t_id END) VIRTUAL UNIQUE, shut KEYTYPE AS (IF(n < 2, NULL, t_id)) VIRTUAL,
+				FOREIGN KEY (t_id) REFERENCES t (id) ON DELETE CASCADE)`, "KEYTYPE", key))
+		}
+		d, request := build("varchar(36)"), convert.Request{Table: "t", To: convert.Binary}
+		d.exec(t, "INSERT INTO t VALUES ('"+id+"')", "INSERT INTO c (n, t_id, state) SELECT 1, id, 'open' FROM t")
+		d.runToEnd(t, request, convert.Options{Swap: true, KeepOld: true})
+		d.exec(t, "INSERT INTO c (n, t_id, state) SELECT 2, id, 'shut' FROM t")
+		d.want(t, "SELECT GROUP_CONCAT(COALESCE(opened, shut) = t_id) FROM c", "1,1")
+		equalLines(t, "the table", d.lines(t, "SHOW CREATE TABLE c"), build("binary(16)").lines(t, "SHOW CREATE TABLE c"))
+		_, err := convert.Revert(t.Context(), d.DB, request, convert.Options{})
+		must(t, err)
+		d.want(t, "SELECT GROUP_CONCAT(COALESCE(opened, shut)) FROM c", id+","+id)
+
+		d.exec(t, "ALTER TABLE c ADD tested varchar(36) AS (IF(t_id LIKE 'a%', t_id, NULL)), ADD other varchar(36) AS (IF(n, t_id, '')), ADD cut varchar(8) AS (IF(n > 9, t_id, NULL))")
+		d.refuses(t, request, "definition of tested", "definition of other", "definition of cut")
+	})
+}

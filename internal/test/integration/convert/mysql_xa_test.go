@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/keywright/keywright/convert"
@@ -34,4 +35,21 @@ func TestMySQLWaitsForAPreparedWriteThatTheCopyMissed(t *testing.T) {
 		}})
 		d.want(t, "SELECT GROUP_CONCAT(id ORDER BY id) FROM t", "1,3")
 	})
+}
+
+// On MariaDB a prepared transaction holds no trigger's creation back, once its connection
+// has gone. No trigger has seen these writes, and no proof sees them until they commit.
+func TestMariaDBWaitsForAPreparedWriteThatNoTriggerSaw(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t, testdb.MariaDB, "CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+	id := "'" + d.value(t, "SELECT DATABASE()") + "'"
+	d.script(t, "XA START "+id, "INSERT INTO t VALUES (2)", "XA END "+id, "XA PREPARE "+id)
+	commit := sync.OnceFunc(func() { d.exec(t, "XA COMMIT "+id) })
+	defer commit()
+	d.runToEnd(t, widening("t"), convert.Options{Observe: func(e convert.Event) {
+		if strings.Contains(e.Reason, id) || e.Kind == convert.Waiting && e.Phase == convert.Swap {
+			commit()
+		}
+	}})
+	d.want(t, "SELECT GROUP_CONCAT(id ORDER BY id) FROM t", "1,2")
 }
