@@ -63,18 +63,19 @@ func (pg *converter) Finish(j *recipe.Journal) (tasks []recipe.Task) {
 		}
 	}
 	l := layoutOf(j)
-	drops := []string{dropHome(l), l.copies().drop()}
-	if j.KeepsOld {
-		if len(j.NotesOf(functionsNote)) > 0 { // the triggers that refuse their writes go with the logs
-			tasks = append(tasks, recipe.Task{Phase: recipe.Finish, Title: "Wait for statements that may call the old functions", SQL: []string{}, Run: server.Outlast})
-		}
-		return append(tasks, patientTask(recipe.Finish, "Drop the logs", drops...))
+	last := patientTask(recipe.Finish, "Drop the logs", dropHome(l), l.copies().drop())
+	if !j.KeepsOld {
+		last = patientTask(recipe.Finish, "Drop the old tables", append(last.SQL, dropHome(l.reversed()), l.retired().drop())...)
+	} else if len(j.NotesOf(functionsNote)) > 0 { // the triggers that refuse their writes go with the logs
+		tasks = append(tasks, recipe.Task{Phase: recipe.Finish, Title: "Wait for statements that may call the old functions", SQL: []string{}, Run: server.Outlast})
 	}
-	last := patientTask(recipe.Finish, "Drop the old tables", append(drops, dropHome(l.reversed()), l.retired().drop())...)
-	drop := last.Run
+	drop, keepsOld := last.Run, j.KeepsOld
 	last.Run = func(ctx context.Context, s *recipe.Session) error {
-		// The swap may have prepared a way back that is no longer wanted.
-		if err := pg.stopLoggingTask(recipe.Finish, l.reversed()).Run(ctx, s); err != nil {
+		err := pg.dropFences(ctx, s, l)
+		if err == nil && !keepsOld { // the swap may have prepared a way back that is no longer wanted
+			err = pg.stopLoggingTask(recipe.Finish, l.reversed()).Run(ctx, s)
+		}
+		if err != nil {
 			return err
 		}
 		return drop(ctx, s)
@@ -84,7 +85,7 @@ func (pg *converter) Finish(j *recipe.Journal) (tasks []recipe.Task) {
 
 // dropHome drops the logs and their functions, and with those any trigger that still calls one.
 func dropHome(l layout) string {
-	return fmt.Sprintf("DROP SCHEMA IF EXISTS %s, %[1]s_done CASCADE", l.home())
+	return fmt.Sprintf("DROP SCHEMA IF EXISTS %s, %s CASCADE", l.home(), l.doneHome())
 }
 
 func patientTask(phase recipe.Phase, title string, sql ...string) recipe.Task {
@@ -147,20 +148,24 @@ func (pg *converter) partitionedKeyTask(n recipe.Note) recipe.Task {
 		}}
 }
 
-// stopLoggingTask drops the triggers on the originals. It finds them by their functions, so a table that was renamed meanwhile is found too.
+// stopLoggingTask drops the triggers on the originals.
 func (pg *converter) stopLoggingTask(phase recipe.Phase, l layout) recipe.Task {
 	return recipe.Task{Phase: phase, Title: "Stop logging", SQL: []string{"DROP TRIGGER _kw_log ON <each table>"}, Run: func(ctx context.Context, s *recipe.Session) error {
-		tables, err := s.Texts(ctx, "SELECT tgrelid::regclass::text FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid "+
-			"WHERE tgname = '_kw_log' AND pronamespace = to_regnamespace($1)", string(l.home()))
-		var lockings []*server.Locking
-		for _, table := range tables {
-			lockings = append(lockings, &server.Locking{Claims: []server.Claim{{Name: table}}, Statements: []string{"DROP TRIGGER _kw_log ON " + table}})
-		}
+		drops, err := triggerDrops(ctx, s, "_kw_log", string(l.home()))
 		if err != nil {
 			return err
 		}
-		return pg.runAll(ctx, s, lockings)
+		return pg.runAll(ctx, s, drops)
 	}}
+}
+
+// triggerDrops finds the triggers of one name by the schema of their functions, so a table that was renamed meanwhile is found too.
+func triggerDrops(ctx context.Context, s *recipe.Session, trigger, home string) (drops []*server.Locking, err error) {
+	tables, err := s.Texts(ctx, "SELECT tgrelid::regclass::text FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid WHERE tgname = $1 AND pronamespace = to_regnamespace($2)", trigger, home)
+	for _, table := range tables {
+		drops = append(drops, &server.Locking{Claims: []server.Claim{{Name: table}}, Statements: []string{"DROP TRIGGER " + trigger + " ON " + table}})
+	}
+	return drops, err
 }
 
 // Undo takes the triggers off, and drops the copies.

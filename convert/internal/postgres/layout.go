@@ -38,6 +38,9 @@ func (l layout) retired() place { return l.reversed().copies() }
 // home is the one schema for the logs and their functions.
 func (l layout) home() place { return l.place(map[bool]string{false: "log", true: "back"}[l.back]) }
 
+// doneHome is the name of that schema from the swap on.
+func (l layout) doneHome() string { return string(l.home()) + "_done" }
+
 func (l layout) journal() schema.Name {
 	return schema.Name{Schema: string(l.place("journal")), Name: recipe.OwnName("journal", l.table.Name)}
 }

@@ -39,7 +39,7 @@ func (x *facts) swapTask(p *recipe.Draft, counters []string) recipe.Task {
 	}
 	// Any change to a schema makes every session plan its statements again. Otherwise PL/pgSQL would
 	// keep the old type of a record's field, and a function that reads it would fail until its connection ends.
-	sql = append(sql, "ALTER SCHEMA "+string(x.home())+" RENAME TO "+string(x.home())+"_done")
+	sql = append(sql, "ALTER SCHEMA "+string(x.home())+" RENAME TO "+x.doneHome())
 
 	locking := &server.Locking{Claims: x.claims(), Statements: sql}
 	for _, t := range x.Tables {
@@ -48,7 +48,7 @@ func (x *facts) swapTask(p *recipe.Draft, counters []string) recipe.Task {
 	return recipe.Task{Phase: recipe.Swap, Title: "Swap the tables", SQL: locking.Shown(), Run: func(ctx context.Context, s *recipe.Session) error {
 		note, unchanged, compare := x.compareDefinitions()
 		strangers := server.Do(x.retired().refuseStrangers("has come to depend on the old tables, so nothing was swapped: run the command again"))
-		locking.Before, locking.Statements = note, slices.Concat([]string{x.guard(s.Journal, unchanged)}, sql, compare, []string{strangers})
+		locking.Before, locking.Statements = note, slices.Concat([]string{x.guard(s.Journal, unchanged)}, sql, compare, []string{strangers, x.raiseFences()})
 		err := x.pg.Run(ctx, s, locking)
 		if engine.Code(err) == behindState {
 			return fmt.Errorf("%w: %w", recipe.ErrBehind, err)

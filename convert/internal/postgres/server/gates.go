@@ -112,8 +112,8 @@ func (g gating) drain(taker int64, gates []int64) string {
 	return "DO " + Body(fmt.Sprintf(`DECLARE claims oid[] := %s; takes text[] := ARRAY[%s]; here oid := (SELECT oid FROM pg_database WHERE datname = current_database());
 		deadline timestamptz := clock_timestamp() + interval '%s ms'; standing int; held int; stuck oid;
 	BEGIN LOOP
-		WITH locks AS MATERIALIZED (SELECT pid, granted, relation, database FROM pg_locks),
-			holders AS (SELECT * FROM locks WHERE granted AND database = here AND relation = ANY (claims) AND COALESCE(pid, 0) NOT IN (pg_backend_pid(), %d))
+		WITH locks AS MATERIALIZED (SELECT pid, granted, mode, relation, database FROM pg_locks),
+			holders AS (SELECT * FROM locks WHERE `+blocking+` AND database = here AND relation = ANY (claims) AND COALESCE(pid, 0) NOT IN (pg_backend_pid(), %d))
 		SELECT (SELECT count(*) FROM locks WHERE NOT granted AND pid = ANY ('%s')), (SELECT count(*) FROM holders),
 			(SELECT relation FROM holders WHERE pid IN (SELECT pid FROM locks WHERE NOT granted) GROUP BY 1 ORDER BY random() LIMIT 1)
 		INTO standing, held, stuck;

@@ -126,9 +126,12 @@ func ProbeTime(ctx context.Context, s *recipe.Session) (wait time.Duration, quic
 	return wait, false, err
 }
 
+// blocking is true of a row of pg_locks that others may have to wait for. A predicate lock blocks nobody, and outlives its transaction.
+const blocking = "granted AND mode <> 'SIReadLock'"
+
 // holders lists the locks that others have on some relations.
 func holders(claims []Claim) string {
-	return "pg_locks WHERE granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) " +
+	return "pg_locks WHERE " + blocking + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) " +
 		"AND pid IS DISTINCT FROM pg_backend_pid() AND relation = ANY (" + relations(claims) + ")"
 }
 

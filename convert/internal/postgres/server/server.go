@@ -113,7 +113,7 @@ func (pg *Server) Blocker(ctx context.Context, s *recipe.Session) string {
 		touches = append(touches, recipe.Map(s.Journal.Touches, recipe.Literal)...)
 	}
 	blocker, _ := recipe.Ask[string](ctx, s, fmt.Sprintf(`SELECT %s FROM pg_stat_activity WHERE pid = %d OR pid <> pg_backend_pid() AND datname = current_database() AND pid IN (
-		SELECT pid FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace WHERE granted AND nspname || '.' || relname IN (%s))
+		SELECT pid FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace WHERE `+blocking+` AND nspname || '.' || relname IN (%s))
 		ORDER BY pid = %[2]d DESC, xact_start LIMIT 1`, session, pg.holder, strings.Join(touches, ", ")))
 	return blocker
 }

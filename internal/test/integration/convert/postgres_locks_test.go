@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert"
+	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/test/testdb"
 )
 
@@ -68,4 +70,38 @@ func TestPostgresSwapsUnderReadersWithFewPrivileges(t *testing.T) {
 			db.swapUnderReaders(t, 8, transaction)
 		})
 	}
+}
+
+// What a serializable transaction has read stays in pg_locks after its commit, while another one is waiting.
+func TestPostgresSwapsUnderSerializableReaders(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, postgresPair)
+	db.swapUnderReaders(t, 6, func(client int) string {
+		return "BEGIN ISOLATION LEVEL SERIALIZABLE; " + []string{reads("a", "b"), reads("b", "a")}[client%2] + "COMMIT"
+	})
+}
+
+// Each of two transactions writes to the table that the other has found empty. One ends before the swap, and one after it.
+func TestPostgresKeepsTransactionsSerializableAcrossTheSwap(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE other (n int)")
+	before := db.dump(t)
+	var late snapshot
+	options := convert.Options{KeepOld: true, Observe: func(e convert.Event) {
+		switch {
+		case e.Kind == convert.Started && e.Title == "Swap the tables":
+			late = db.snapshot(t, "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; TABLE other")
+			db.exec(t, "BEGIN ISOLATION LEVEL SERIALIZABLE; SET LOCAL enable_seqscan = off; SELECT FROM a WHERE id = 1; INSERT INTO other VALUES (1); COMMIT")
+		case e.Kind == convert.Ended && e.Title == "Swap the tables":
+			_, err := late.ExecContext(t.Context(), "INSERT INTO a VALUES (1)")
+			if err = errors.Join(err, late.Commit()); engine.Code(err) != "40001" {
+				t.Errorf("got %v, want 40001", err)
+			}
+			db.exec(t, "BEGIN ISOLATION LEVEL SERIALIZABLE; DELETE FROM a; COMMIT")
+		}
+	}}
+	db.run(t, widening("a"), options, convert.Converted)
+	_, err := convert.Revert(t.Context(), db.DB, widening("a"), options)
+	must(t, err)
+	equalLines(t, "the schema", db.dump(t), before)
 }

@@ -260,10 +260,11 @@ func TestPostgresNoticesDDLAtTheLastMoment(t *testing.T) {
 func TestPostgresSwapsNothingThatIsNotProved(t *testing.T) {
 	t.Parallel()
 	for name, meddling := range map[string]string{
-		"no trigger": "ALTER TABLE b DISABLE TRIGGER USER; UPDATE b SET a_id = 2 WHERE n = 1; ALTER TABLE a DISABLE TRIGGER USER; UPDATE a SET n = -1 WHERE id = 7",
-		"on again":   "ALTER TABLE a DISABLE TRIGGER _kw_log; INSERT INTO a VALUES (0, 0); ALTER TABLE a ENABLE ALWAYS TRIGGER _kw_log",
-		"truncated":  "TRUNCATE a, b; INSERT INTO a VALUES (1, 2)",
-		"rewritten":  "CLUSTER a USING a_pkey; ALTER TABLE a SET WITHOUT CLUSTER; DELETE FROM b WHERE n < 100; CREATE INDEX backwards ON b (n DESC); CLUSTER b USING backwards; DROP INDEX backwards; DELETE FROM b WHERE n < 200",
+		"no trigger":  "ALTER TABLE b DISABLE TRIGGER USER; UPDATE b SET a_id = 2 WHERE n = 1; ALTER TABLE a DISABLE TRIGGER USER; UPDATE a SET n = -1 WHERE id = 7",
+		"on again":    "ALTER TABLE a DISABLE TRIGGER _kw_log; INSERT INTO a VALUES (0, 0); ALTER TABLE a ENABLE ALWAYS TRIGGER _kw_log",
+		"only logged": "UPDATE a SET n = -1 WHERE id = 7; RESET ALL",
+		"truncated":   "TRUNCATE a, b; INSERT INTO a VALUES (1, 2)",
+		"rewritten":   "CLUSTER a USING a_pkey; ALTER TABLE a SET WITHOUT CLUSTER; DELETE FROM b WHERE n < 100; CREATE INDEX backwards ON b (n DESC); CLUSTER b USING backwards; DROP INDEX backwards; DELETE FROM b WHERE n < 200",
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := newDatabase(t, testdb.Postgres, postgresPair)
