@@ -81,7 +81,8 @@ const relationsQuery = `
 		relkind = 'S' OR has_any_column_privilege(c.oid, 'REFERENCES') AND has_any_column_privilege(c.oid, 'SELECT') AS "mayReference",
 		relkind IN ('r', 'p') AND has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE') AS "mayLock",
 		row_security_active(c.oid) AS "hidesRows",
-		(SELECT json_build_object('type', seqtypid::regtype, 'start', seqstart, 'step', seqincrement, 'min', seqmin, 'max', seqmax, 'cache', seqcache, 'cycles', seqcycle)
+		(SELECT json_build_object('type', seqtypid::regtype, 'start', seqstart, 'step', seqincrement, 'min', seqmin, 'max', seqmax, 'cache', seqcache, 'cycles', seqcycle,
+			'unlogged', relpersistence = 'u')
 			FROM pg_sequence WHERE seqrelid = c.oid) AS sequence
 	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 	WHERE c.oid = ANY ($1::text::oid[] || ARRAY(SELECT s.oid FROM json_to_recordset($2::json) AS named ("Schema" text, "Name" text)

@@ -122,6 +122,9 @@ func (x *facts) moveIdentities(p *recipe.Draft) (sql []string) {
 				t.SQL, quote(o.Name), when, o.Identity, seq.Start, seq.Step, seq.Min, seq.Max, seq.Cache, map[bool]string{true: "CYCLE", false: "NO CYCLE"}[seq.Cycles]),
 			fmt.Sprintf("SELECT setval(%s, last_value, is_called) FROM %s", recipe.Literal(o.Identity), quoteName(x.retired().name(r.name()))),
 			"ALTER TABLE "+quoteName(x.retired().name(t.name()))+" ALTER "+quote(o.Name)+" DROP IDENTITY")
+		if seq.Unlogged != t.Unlogged && x.Version >= 150000 { // from then on a new one is like its table
+			sql = append(sql, "ALTER SEQUENCE "+o.Identity+" SET "+map[bool]string{true: "UNLOGGED", false: "LOGGED"}[seq.Unlogged])
+		}
 	}
 	return sql
 }

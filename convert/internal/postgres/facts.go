@@ -62,7 +62,7 @@ type relation struct {
 	Sequence  struct {
 		Type                         string
 		Start, Step, Min, Max, Cache int64
-		Cycles                       bool
+		Cycles, Unlogged             bool
 	}
 }
 

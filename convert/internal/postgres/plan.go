@@ -74,15 +74,25 @@ func (x *facts) plan(p *recipe.Draft, j *recipe.Journal) {
 	}
 }
 
-// advise says what will differ, and what the application must do.
-func (x *facts) advise(p *recipe.Draft) {
+// keys lists the columns that change, for each table's name.
+func (x *facts) keys() map[string][]string {
 	keys := map[string][]string{}
 	for _, c := range x.of(kindColumn) {
 		if t := x.tableOf(c.Rel); t.Change(c.Name) != nil {
 			keys[t.Name] = append(keys[t.Name], c.Name)
 		}
 	}
-	p.BeforeSwap = append(p.BeforeSwap, calls.Broken(x.Functions, keys, x.family.Members[0].Changes[0].Type.SQL)...)
+	return keys
+}
+
+func (x *facts) brokenCalls() []string {
+	return calls.Broken(x.Functions, x.keys(), x.family.Members[0].Changes[0].Type.SQL)
+}
+
+// advise says what will differ, and what the application must do.
+func (x *facts) advise(p *recipe.Draft) {
+	keys := x.keys()
+	p.BeforeSwap = append(p.BeforeSwap, x.brokenCalls()...)
 	x.warnOfFunctions(p)
 	for _, view := range x.of(kindView, kindMaterialized) {
 		x.warnOfCasts(p, view, keys)

@@ -165,12 +165,13 @@ func (x *facts) viewsTask() recipe.Task {
 	sql = slices.Concat(sql, x.adorn(true), x.createSchemas(x.retired()))
 	for _, o := range x.of(kindMaterialized) {
 		if o.Detail.Populated {
-			fill = append(fill, x.in(copies, "REFRESH MATERIALIZED VIEW "+o.Identity, "ANALYZE "+o.Identity)...)
+			// The policies of other tables apply as at any refresh. The plan has refused a view that meets a copy's.
+			fill = append(fill, x.in(copies, "SET LOCAL row_security = on", "REFRESH MATERIALIZED VIEW "+o.Identity, "ANALYZE "+o.Identity)...)
 		}
 	}
 	return recipe.Task{Phase: recipe.Swap, Title: "Give the copies their views, grants and comments", SQL: slices.Concat(sql, fill),
 		Run: func(ctx context.Context, s *recipe.Session) error {
-			batches := slices.Collect(slices.Chunk(fill, 2))
+			batches := slices.Collect(slices.Chunk(fill, 3))
 			if x.keepsOld {
 				batches = append(batches, x.createLogs(x.reversed()))
 			}

@@ -138,6 +138,9 @@ func (x *facts) alterTypes(p *recipe.Draft, reset []*object) []string {
 		return sql
 	}
 	p.Warn("The script locks the tables against reads and writes while it rewrites their rows and indexes.")
+	for _, call := range x.brokenCalls() {
+		p.Warn("Mend this before you run the script: %s.", call)
+	}
 	x.warnOfFunctions(p)
 	p.Warn("Reconnect the application afterwards, since prepared statements and functions keep the old types.")
 	return sql

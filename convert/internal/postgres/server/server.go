@@ -112,8 +112,14 @@ func (pg *Server) Blocker(ctx context.Context, s *recipe.Session) string {
 	if s.Journal != nil {
 		touches = append(touches, recipe.Map(s.Journal.Touches, recipe.Literal)...)
 	}
-	blocker, _ := recipe.Ask[string](ctx, s, fmt.Sprintf(`SELECT %s FROM pg_stat_activity WHERE pid = %d OR pid <> pg_backend_pid() AND datname = current_database() AND pid IN (
-		SELECT pid FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace WHERE `+blocking+` AND nspname || '.' || relname IN (%s))
-		ORDER BY pid = %[2]d DESC, xact_start LIMIT 1`, session, pg.holder, strings.Join(touches, ", ")))
+	locks := "pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace WHERE " + blocking +
+		" AND nspname || '.' || relname IN (" + strings.Join(touches, ", ") + ")"
+	blocker, _ := recipe.Ask[string](ctx, s, fmt.Sprintf(`SELECT %s FROM pg_stat_activity
+		WHERE pid = %d OR pid <> pg_backend_pid() AND datname = current_database() AND pid IN (SELECT pid FROM %s)
+		ORDER BY pid = %[2]d DESC, xact_start LIMIT 1`, session, pg.holder, locks))
+	if blocker == "" { // a prepared transaction has no process
+		blocker, _ = recipe.Ask[string](ctx, s, `SELECT format('the prepared transaction %L', gid) FROM pg_prepared_xacts p JOIN pg_locks own ON transactionid = transaction
+			WHERE p.database = current_database() AND own.granted AND own.virtualtransaction IN (SELECT virtualtransaction FROM `+locks+") ORDER BY prepared LIMIT 1")
+	}
 	return blocker
 }

@@ -57,6 +57,16 @@ func TestPostgresFillsNoMaterializedViewPastAPolicy(t *testing.T) {
 	db.run(t, widening("a"), convert.Options{}, convert.Converted)
 }
 
+func TestPostgresFillsAMaterializedViewUnderAnotherTablesPolicy(t *testing.T) {
+	t.Parallel()
+	role := newPostgresRole(t)
+	db := newDatabase(t, testdb.Postgres, `CREATE TABLE other (n int); INSERT INTO other VALUES (1), (2); GRANT SELECT ON other TO PUBLIC;
+		ALTER TABLE other ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON other USING (n = 1)`).asPostgresOwner(t, role)
+	db.exec(t, "CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1); CREATE MATERIALIZED VIEW stored AS SELECT * FROM a, other")
+	db.run(t, convert.Request{Table: "a", To: convert.BigInt, Not: []string{"*"}}, convert.Options{}, convert.Converted)
+	db.want(t, "SELECT sum(n) FROM stored", "1")
+}
+
 func TestPostgresAsksForTheSchemaOfAnotherParent(t *testing.T) {
 	t.Parallel()
 	role := newPostgresRole(t)

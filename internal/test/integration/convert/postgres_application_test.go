@@ -182,7 +182,12 @@ func TestPostgresStopsBeforeASwapThatWouldBreakACall(t *testing.T) {
 		CREATE FUNCTION counted() RETURNS trigger LANGUAGE plpgsql AS
 			'BEGIN PERFORM count_use(NEW.id), relay(NEW.id), pg_advisory_xact_lock(NEW.id); RETURN NEW; END';
 		CREATE TRIGGER counted AFTER INSERT ON credit FOR EACH ROW EXECUTE FUNCTION counted()`)
-	db.fails(t, widening("credit"), convert.Options{Swap: true}, "public.counted() passes credit.id to public.count_use(integer)")
+	const call = "public.counted() passes credit.id to public.count_use(integer)"
+	script, err := convert.Script(t.Context(), db.DB, widening("credit"))
+	if must(t, err); !strings.Contains(strings.Join(script.Warnings, " "), call) {
+		t.Errorf("a script does not warn of the call: %q", script.Warnings)
+	}
+	db.fails(t, widening("credit"), convert.Options{Swap: true}, call)
 	db.exec(t, "INSERT INTO credit DEFAULT VALUES", "CREATE FUNCTION count_use(bigint) RETURNS void LANGUAGE sql AS 'SELECT'")
 	db.run(t, widening("credit"), convert.Options{}, convert.Converted)
 	db.exec(t, "INSERT INTO credit DEFAULT VALUES")

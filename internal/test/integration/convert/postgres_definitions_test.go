@@ -155,3 +155,16 @@ func TestPostgresTakesNoMissingCopyForASwap(t *testing.T) {
 	db.abort(t, widening("a"))
 	equalLines(t, "the schema", db.dump(t), before)
 }
+
+func TestPostgresKeepsWhetherAnIdentityIsLogged(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, testdb.Postgres, "CREATE TABLE a (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY)",
+		"CREATE UNLOGGED TABLE b (id int GENERATED ALWAYS AS IDENTITY, a_id int REFERENCES a)")
+	if db.value(t, "SELECT current_setting('server_version_num')::int >= 150000") == "true" {
+		db.exec(t, "ALTER SEQUENCE a_id_seq SET UNLOGGED", "ALTER SEQUENCE b_id_seq SET LOGGED")
+	}
+	const persistence = "SELECT relname, relpersistence::text FROM pg_class WHERE relkind = 'S'"
+	want := db.lines(t, persistence)
+	db.run(t, widening("a"), convert.Options{}, convert.Converted)
+	equalLines(t, "the sequences", db.lines(t, persistence), want)
+}
