@@ -85,6 +85,7 @@ func (f *family) add(m *recipe.Member, d *definition, triggers []trigger) {
 			t.FirstAfter[g.event] = g.name
 		}
 	}
+	t.Loops = f.Database.Cycle(m.Table) != nil || slices.ContainsFunc(m.Table.ForeignKeys, func(k *schema.ForeignKey) bool { return k.Parent == m.Table.Name && cascades(k) })
 	t.Roams = slices.ContainsFunc(m.Table.ForeignKeys, func(k *schema.ForeignKey) bool {
 		key := m.Table.RowKey()
 		moves := key == nil || slices.ContainsFunc(k.Columns, func(c string) bool { return slices.Contains(key.Columns(), c) })

@@ -34,7 +34,7 @@ func (t *Table) next(ctx context.Context, s *recipe.Session, after recipe.Mark, 
 		return nil, err
 	}
 	var literals, names, order []string
-	for _, part := range t.order() {
+	for i, part := range t.order() {
 		c := t.Table.Column(part.Column)
 		switch field := field("o", c); {
 		case c.Type.Kind == schema.Binary:
@@ -46,7 +46,11 @@ func (t *Table) next(ctx context.Context, s *recipe.Session, after recipe.Mark, 
 		default:
 			literals = append(literals, "QUOTE(CAST("+field+" AS CHAR))")
 		}
-		names, order = append(names, field("o", c)), append(order, field("o", c)+map[bool]string{true: " DESC"}[part.Descending])
+		names = append(names, field("o", c))
+		// A leading ENUM that has come to its last value is constant. To order by it, the servers would sort all the rows that are left.
+		if order != nil || i >= len(after)-1 || compare(field("o", c), c.Type, !part.Descending, false, after[i]) != "FALSE" {
+			order = append(order, field("o", c)+map[bool]string{true: " DESC"}[part.Descending])
+		}
 	}
 	marks, err := server.Rows(ctx, s, fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL AND %s ORDER BY %s LIMIT 1 OFFSET %d",
 		strings.Join(literals, ", "), t.original(), names[0], t.within("o", recipe.Range{After: after}), strings.Join(order, ", "), size-1))

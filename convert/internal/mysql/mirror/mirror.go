@@ -32,6 +32,8 @@ type Table struct {
 	// Roams says that a cascade can change a row's key, or come back to this table. It could
 	// then move a wrong row past the proof, so that takes the table in one snapshot.
 	Roams bool
+	// Loops says that foreign keys lead from this table back to it.
+	Loops bool
 }
 
 var quote = engine.MySQL.Quote

@@ -77,3 +77,40 @@ func TestMySQLRevertsToNoSpentCounter(t *testing.T) {
 		d.want(t, "SELECT GROUP_CONCAT(id ORDER BY id) FROM t", "1,9")
 	})
 }
+
+// After the proofs, the copy of t misses an update that cascades to c. Only the seal's look at the log finds
+// that, and only a second proof of c mends its copy.
+func TestMySQLProvesAChildAgainAfterItsParentsMiss(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		d := newDatabase(t, server, "CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)",
+			"CREATE TABLE c (id int PRIMARY KEY, t_id int, FOREIGN KEY (t_id) REFERENCES t (id) ON UPDATE CASCADE)", "INSERT INTO c VALUES (1, 1)")
+		miss := sync.OnceFunc(func() { d.exec(t, "INSERT INTO "+d.own(t, "new_t")+" VALUES (2)", "UPDATE t SET id = 2") })
+		d.runToEnd(t, widening("t"), convert.Options{Observe: func(e convert.Event) {
+			if strings.HasPrefix(e.Title, "Seal") && e.Kind == convert.Started {
+				miss()
+			}
+		}})
+		d.want(t, "SELECT CONCAT((SELECT GROUP_CONCAT(id) FROM t), ' ', t_id) FROM c", "2 2")
+	})
+}
+
+// A cascade leaves row 900's unique value stale in the copy, and the row that takes that value pushes it out.
+// Deleting row 900 then reaches row 1 in the original alone, after the proof has passed row 1 and before it gets to 900.
+func TestMySQLLetsNoWrongRowSlipBehindTheProof(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		d := newDatabase(t, server, "CREATE TABLE p (id int PRIMARY KEY)", "INSERT INTO p VALUES (1)",
+			`CREATE TABLE t (id int PRIMARY KEY, up int, p_id int UNIQUE,
+				FOREIGN KEY (up) REFERENCES t (id) ON DELETE SET NULL, FOREIGN KEY (p_id) REFERENCES p (id) ON DELETE SET NULL)`,
+			"INSERT INTO t SELECT n, NULL, IF(n = 900, 1, NULL) FROM "+counting(900), "UPDATE t SET up = 900 WHERE id = 1")
+		slip := sync.OnceFunc(func() { d.exec(t, "DELETE FROM t WHERE id = 900") })
+		d.runToEnd(t, widening("t"), convert.Options{Observe: func(e convert.Event) {
+			switch {
+			case strings.HasPrefix(e.Title, "Copy the rows") && e.Kind == convert.Ended:
+				d.exec(t, "DELETE FROM p", "INSERT INTO p VALUES (1)", "UPDATE t SET p_id = 1 WHERE id = 2")
+			case strings.HasPrefix(e.Title, "Prove") && e.Kind == convert.Advanced:
+				slip()
+			}
+		}})
+		d.want(t, "SELECT CONCAT(COUNT(*), ' ', COUNT(up)) FROM t", "899 0")
+	})
+}
