@@ -183,3 +183,26 @@ func TestMySQLConvertsAColumnThatPassesTheKeyOn(t *testing.T) {
 		d.refuses(t, request, "definition of tested", "definition of other", "definition of cut")
 	})
 }
+
+// The servers use no index to compare an ENUM, nor to order by one that is constant. A batch
+// could so read the whole table. A trigger on the copy shows what the copying session has read.
+func TestMySQLReadsEachRowTwiceAlongAnEnum(t *testing.T) {
+	const rows = 12_000
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		d := newDatabase(t, server, "CREATE TABLE t (kind enum('z', '1', 'a,b') NOT NULL, id int NOT NULL AUTO_INCREMENT, PRIMARY KEY (kind, id), KEY (id))",
+			"INSERT INTO t (kind) SELECT LEAST(m, 3) FROM "+counting(1000)+", (SELECT n m FROM "+counting(rows/1000)+") thousands",
+			"CREATE TABLE seen (n bigint)", "INSERT INTO t VALUES (3, 99999), (1, -1)")
+		status := map[string]string{"mysql": "performance_schema", "mariadb": "information_schema"}[server.Name] + ".session_status"
+		d.runToEnd(t, widening("t"), convert.Options{Workers: 1, Observe: func(e convert.Event) {
+			switch {
+			case !strings.HasPrefix(e.Title, "Copy the rows"):
+			case e.Kind == convert.Started:
+				d.exec(t, "CREATE TRIGGER sees AFTER INSERT ON "+d.own(t, "new")+" FOR EACH ROW IF NEW.id IN (-1, 99999) THEN "+
+					"INSERT INTO seen SELECT variable_value FROM "+status+" WHERE variable_name = 'Handler_read_next'; END IF")
+			case e.Kind == convert.Ended:
+				d.exec(t, "DROP TRIGGER sees")
+			}
+		}})
+		d.want(t, fmt.Sprintf("SELECT IF(MAX(n) - MIN(n) BETWEEN %d AND %d, 'few', MAX(n) - MIN(n)) FROM seen", rows, rows*5/2), "few")
+	})
+}
