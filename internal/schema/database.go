@@ -102,24 +102,3 @@ type Estimate struct {
 
 // Estimated returns a known estimate.
 func Estimated(value int64) Estimate { return Estimate{Value: value, Known: true} }
-
-// Cycle returns the tables on a way along foreign keys from a table back to it, or
-// nil. A table's references to itself do not count.
-func (d *Database) Cycle(start *Table) []*Table {
-	seen := map[*Table]bool{}
-	var from func(*Table) []*Table
-	from = func(t *Table) []*Table {
-		seen[t] = true
-		for _, key := range t.ForeignKeys {
-			if parent := d.Table(key.Parent); parent == start && t != start {
-				return []*Table{t}
-			} else if parent != nil && !seen[parent] {
-				if path := from(parent); path != nil {
-					return append(path, t)
-				}
-			}
-		}
-		return nil
-	}
-	return from(start)
-}

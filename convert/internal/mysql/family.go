@@ -85,11 +85,10 @@ func (f *family) add(m *recipe.Member, d *definition, triggers []trigger) {
 			t.FirstAfter[g.event] = g.name
 		}
 	}
-	t.Loops = f.Database.Cycle(m.Table) != nil || slices.ContainsFunc(m.Table.ForeignKeys, func(k *schema.ForeignKey) bool { return k.Parent == m.Table.Name && cascades(k) })
 	t.Roams = slices.ContainsFunc(m.Table.ForeignKeys, func(k *schema.ForeignKey) bool {
 		key := m.Table.RowKey()
 		moves := key == nil || slices.ContainsFunc(k.Columns, func(c string) bool { return slices.Contains(key.Columns(), c) })
-		return key == nil && acts(k.OnDelete) && k.OnDelete != "CASCADE" || acts(k.OnUpdate) && (moves || k.Parent == m.Table.Name || f.Database.Cycle(m.Table) != nil)
+		return key == nil && acts(k.OnDelete) && k.OnDelete != "CASCADE" || acts(k.OnUpdate) && moves
 	})
 	f.tables = append(f.tables, t)
 }
@@ -122,6 +121,7 @@ func (r *converter) load(ctx context.Context, s *recipe.Session, found *recipe.F
 			}
 		}
 	}
+	f.findLoops()
 	f.nameStandIns()
 	return f, nil
 }

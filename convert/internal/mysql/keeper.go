@@ -28,12 +28,10 @@ func (*family) Outlast(ctx context.Context, s *recipe.Session) error {
 	return server.OutlastSnapshots(ctx, s)
 }
 
-// Reaches reports whether one copy's writes cascade to another.
+// Reaches reports whether one copy's writes cascade to another, or the other's proof covers it.
 func (f *family) Reaches(from, to copier.Table) bool {
 	child := f.tables[slices.IndexFunc(f.tables, func(t *member) bool { return t.Title() == to.Title() })]
-	return slices.ContainsFunc(child.Table.ForeignKeys, func(k *schema.ForeignKey) bool {
-		return k.Parent.String() == from.Title() && cascades(k)
-	})
+	return cascadesTo(from.Title(), child) || slices.ContainsFunc(child.Loop, func(t *mirror.Table) bool { return t.Title() == from.Title() })
 }
 
 // acts reports whether a foreign key's action changes the child.

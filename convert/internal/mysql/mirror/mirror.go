@@ -29,11 +29,11 @@ type Table struct {
 	Name, Copy, Log, Flag string
 	// FirstAfter names the first of the user's AFTER triggers for each event.
 	FirstAfter map[string]string
-	// Roams says that a cascade can change a row's key, or come back to this table. It could
-	// then move a wrong row past the proof, so that takes the table in one snapshot.
+	// Roams says that a cascade can change a row's key. It could then move
+	// a wrong row past the proof, so that takes the table in one snapshot.
 	Roams bool
-	// Loops says that foreign keys lead from this table back to it.
-	Loops bool
+	// Loop has the tables that the proof of this one takes in one snapshot, itself among them.
+	Loop []*Table
 }
 
 var quote = engine.MySQL.Quote

@@ -20,11 +20,14 @@ func (t *Table) logRows(row, from, where string) string {
 	}), from, where)
 }
 
+// wrong is true of a pair whose row of the copy is missing or has other values.
+func (t *Table) wrong() string { return "(" + t.paired(t.stored(), t.computed()) + ") IS NOT TRUE" }
+
 // comparison returns the statement that logs the wrong rows of a range. Without a key, it
 // is a query that finds a row which one table has more often than the other.
 func (t *Table) comparison(original, copied string) string {
 	if !t.keyless() {
-		return t.logRows("o", t.pairs(), original+" AND ("+t.paired(t.stored(), t.computed())+") IS NOT TRUE")
+		return t.logRows("o", t.pairs(), original+" AND "+t.wrong())
 	}
 	digest := func(value func(*schema.Column) string) string {
 		return "SHA2(CONCAT_WS(',', " + joinColumns(slices.Concat(t.stored(), t.computed()), ", ", func(c *schema.Column) string {
@@ -46,8 +49,11 @@ func (t *Table) comparison(original, copied string) string {
 // Comparison compares each range in one statement.
 func (t *Table) Comparison(context.Context, *recipe.Session) (recipe.Walk, error) {
 	walk := t.walk("", t.compare)
-	if t.Roams {
+	if t.Roams || t.Loop != nil {
 		walk.Name, walk.Next = "whole", func(context.Context, *recipe.Session, recipe.Mark, int64) (recipe.Mark, error) { return nil, nil }
+	}
+	if t.Loop != nil { // Count compares the rows
+		walk.Work = func(context.Context, *recipe.Session, recipe.Range) error { return nil }
 	}
 	return walk, nil
 }
@@ -64,19 +70,48 @@ func (t *Table) compare(ctx context.Context, s *recipe.Session, r recipe.Range) 
 }
 
 // Count counts both tables whole, so that no row can lie outside the ranges.
+// In a loop, it counts and compares each table of that.
 func (t *Table) Count(ctx context.Context, s *recipe.Session) (equal bool, err error) {
+	tables := t.Loop
+	if tables == nil {
+		tables = []*Table{t}
+	}
 	// Under READ COMMITTED, MySQL takes a snapshot for each COUNT(*).
 	if err := s.Send(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"); err != nil {
 		return false, err
 	}
+	var differing []*Table
 	err = s.Transaction(ctx, func() error {
-		equal, err = recipe.Ask[bool](ctx, s, fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s) = (SELECT COUNT(*) FROM %s)", quote(t.Name), quote(t.Copy)))
-		return err
+		for _, table := range tables {
+			if equal, err := recipe.Ask[bool](ctx, s, table.equality(t.Loop != nil)); err != nil {
+				return err
+			} else if !equal {
+				differing = append(differing, table)
+			}
+		}
+		return nil
 	})
-	if equal || err != nil {
-		return equal, err
+	for _, table := range differing {
+		if err == nil && t.Loop != nil {
+			err = table.compare(ctx, s, recipe.Range{})
+		}
+		if err == nil {
+			err = s.Send(ctx, table.logRows("n", table.copied(), table.surplus()))
+		}
 	}
-	return false, s.Send(ctx, t.logRows("n", t.copied(), t.surplus()))
+	return differing == nil && err == nil, err
+}
+
+// equality returns a query for whether the copy has as many rows as its original, and if asked, the same ones.
+func (t *Table) equality(rows bool) string {
+	counts := fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s) = (SELECT COUNT(*) FROM %s)", quote(t.Name), quote(t.Copy))
+	switch {
+	case !rows:
+		return counts
+	case t.keyless():
+		return "SELECT NOT EXISTS (" + t.comparison("TRUE", "TRUE") + ")"
+	}
+	return counts + " AND NOT EXISTS (SELECT 1 FROM " + t.pairs() + " WHERE " + t.wrong() + ")"
 }
 
 // surplus is true of a row of the copy that has no original. Bytes do not say how

@@ -126,9 +126,6 @@ func (t *Table) repeatWrite(event string) []string {
 		lines = slices.Concat(lines, []string{t.updateCopy(), "IF ROW_COUNT() < 1 THEN " + lacking + " END IF;"}, t.checkComputed())
 	case "DELETE":
 		lines = append(lines, fmt.Sprintf("DELETE FROM %s WHERE %s;", table, t.oneCopyOf(table, "OLD")))
-		if t.Loops { // the copies have missed the cascades, which may lead to rows that are proved already
-			lines = append(lines, "IF ROW_COUNT() < 1 THEN "+t.logWrite(event)+" END IF;")
-		}
 	}
 	return append(lines, "SET "+server.CopyingVariable+" = NULL;")
 }

@@ -114,3 +114,30 @@ func TestMySQLLetsNoWrongRowSlipBehindTheProof(t *testing.T) {
 		d.want(t, "SELECT CONCAT(COUNT(*), ' ', COUNT(up)) FROM t", "899 0")
 	})
 }
+
+// A cascade leaves t.y stale in the copy, and c.z follows t.y. The tables form a cycle, so c is proved
+// first. A write to that row of t then reaches c in the original alone, and leaves nothing wrong in t.
+func TestMySQLLetsNoStaleParentSpoilAProvedChild(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
+		for write, want := range map[string]string{"UPDATE t SET y = 6": "6", "DELETE FROM t": "0", "DELETE FROM q": "0"} {
+			d := newDatabase(t, server, "CREATE TABLE p (x int PRIMARY KEY)", "CREATE TABLE c (id int PRIMARY KEY, t_id int, z int)",
+				"CREATE TABLE q (id int PRIMARY KEY)", "INSERT INTO q VALUES (1)",
+				`CREATE TABLE t (id int PRIMARY KEY, c_id int, y int UNIQUE, q_id int, FOREIGN KEY (c_id) REFERENCES c (id),
+					FOREIGN KEY (y) REFERENCES p (x) ON UPDATE CASCADE, FOREIGN KEY (q_id) REFERENCES q (id) ON DELETE CASCADE)`,
+				"ALTER TABLE c ADD FOREIGN KEY (t_id) REFERENCES t (id), ADD FOREIGN KEY (z) REFERENCES t (y) ON UPDATE CASCADE ON DELETE SET NULL",
+				"INSERT INTO p VALUES (4), (6)", "INSERT INTO t VALUES (1, NULL, 4, 1)", "INSERT INTO c VALUES (1, NULL, 4)")
+			proofs := 0
+			d.runToEnd(t, widening("t"), convert.Options{Workers: 1, Observe: func(e convert.Event) {
+				switch {
+				case strings.HasPrefix(e.Title, "Replay") && e.Kind == convert.Ended:
+					d.exec(t, "UPDATE p SET x = 5 WHERE x = 4")
+				case strings.HasPrefix(e.Title, "Prove") && e.Kind == convert.Advanced:
+					if proofs++; proofs == 2 { // the first found c wrong
+						d.exec(t, write)
+					}
+				}
+			}})
+			d.want(t, "SELECT COALESCE(z, 0) /* after "+write+" */ FROM c", want)
+		}
+	})
+}
