@@ -178,7 +178,7 @@ func (o convertOutput) status(s *convert.Status) error {
 		t.line("No conversion of %s is under way.", s.Table)
 		return t.writeTo(o.w)
 	}
-	state := map[string]string{"running": "is running", "interrupted": "was interrupted", "ready": "is ready for its swap",
+	state := map[string]string{"running": "is running", "interrupted": "was interrupted", "ready": "has stopped before its swap",
 		"kept": "has swapped, and keeps the old tables until --finish or --revert"}[s.State]
 	t.line("The conversion of %s to %s, begun at %s, %s.", s.Table, s.To, s.StartedAt.Format(time.RFC3339), state)
 	if s.State != "ready" && s.State != "kept" && s.Step > 0 {

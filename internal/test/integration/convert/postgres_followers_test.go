@@ -142,7 +142,11 @@ func TestPostgresWithFollowersAtEachStep(t *testing.T) {
 
 func TestPostgresChecksItsSubscriber(t *testing.T) {
 	t.Parallel()
-	f := newFollowed(t, usualShop(30), "TABLE fired, parent, org, child, note")
+	d, publication := usualShop(30), "TABLE fired"
+	for _, table := range d.tables {
+		publication += ", " + table.name
+	}
+	f := newFollowed(t, d, publication)
 	f.subscriber.refuses(t, widening("org"), "target of a subscription")
 	f.startWriters()
 	narrow := convert.Request{Table: "org", To: convert.BigInt, Not: []string{"*"}}

@@ -67,7 +67,9 @@ func TestAbortAtEachStep(t *testing.T) {
 
 func (t *trial) abortAtEachStep() {
 	before := t.dump(t.tb)
-	plan, err := convert.Preview(t.tb.Context(), t.DB, t.request(), t.options)
+	confirmed := t.options
+	confirmed.Swap = true // as in the runs below: on MySQL it changes the steps
+	plan, err := convert.Preview(t.tb.Context(), t.DB, t.request(), confirmed)
 	must(t.tb, err)
 	equalLines(t.tb, "the schema after a preview", t.dump(t.tb), before)
 	for i, step := range plan.Steps {
