@@ -20,7 +20,7 @@ type pageWork func(ctx context.Context, s *recipe.Session, from, to int64) error
 func (t *Table) walkPages(ctx context.Context, s *recipe.Session, name string, work pageWork) (walk recipe.Walk, err error) {
 	var end int64
 	err = s.Retry(ctx, func() error {
-		end, err = recipe.Ask[int64](ctx, s, "SELECT pg_relation_size($1::text::regclass) / current_setting('block_size')::int", quoteName(t.Name))
+		end, err = pagesOf(ctx, s, t.Name)
 		return err
 	})
 	return recipe.Walk{Name: name, Total: end, First: 16,
@@ -39,6 +39,10 @@ func (t *Table) walkPages(ctx context.Context, s *recipe.Session, name string, w
 			}
 			return work(ctx, s, from, to)
 		}}, err
+}
+
+func pagesOf(ctx context.Context, s *recipe.Session, table schema.Name) (int64, error) {
+	return recipe.Ask[int64](ctx, s, "SELECT pg_relation_size($1::text::regclass) / current_setting('block_size')::int", quoteName(table))
 }
 
 // number returns the number that a mark is, or another if there is no mark.
@@ -91,7 +95,12 @@ func (t *Table) Fill(ctx context.Context, s *recipe.Session) error {
 				return err
 			}
 		}
+		var hints hinter
 		walk, err := t.walkPages(ctx, s, "copy "+t.Title(), func(ctx context.Context, s *recipe.Session, from, to int64) (err error) {
+			// This comes first, because a batch that has committed must not fail and be tried again.
+			if err := hints.follow(ctx, s, t); err != nil {
+				return err
+			}
 			skipped := [][2]int64{{to, to}}
 			if done > 0 {
 				skipped, err = engine.Collect(ctx, s.Conn, "SELECT first, last FROM "+own+" AND last > $1 AND first < $2 UNION ALL SELECT $2, $2 ORDER BY 1",
