@@ -40,7 +40,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.IntVar(&b.rows, "rows", 1_000_000, "rows in all the tables of a shape")
 	flags.DurationVar(&b.margin, "margin", time.Second, "how long the writers work before and after each method")
 	flags.IntVar(&b.workers, "workers", 0, "the conversion's --workers; 0 is its default")
-	replica := flags.String("replica", "", "the URL of a replica, which has caught up before each method starts")
+	replica := flags.String("replica", "", "the URL of a replica, whose catching up counts in each method's time")
 	shapes := flags.String("shapes", "indexed,wide,family", "with commas between: indexed, wide, family, hub")
 	only := flags.String("only", "convert,alter,pt-osc", "with commas between: convert, alter, pt-osc, and costs for what the triggers cost")
 	steps := flags.Bool("steps", false, "print when each step of a conversion starts")

@@ -74,6 +74,12 @@ func (b *bench) measure(ctx context.Context, s shape, m method) (r result, err e
 	if err != nil {
 		return r, err
 	}
+	// A method that does not wait for a replica has left that work for later.
+	began = time.Now()
+	if err := b.awaitReplicas(ctx, s); err != nil {
+		return r, err
+	}
+	r.took += time.Since(began)
 	if r.log, err = b.logPosition(ctx); err != nil {
 		return r, err
 	}
@@ -86,7 +92,7 @@ func (b *bench) awaitReplicas(ctx context.Context, s shape) error {
 	if len(b.replicas) == 0 {
 		return nil
 	}
-	last, mark := s.tables[len(s.tables)-1].name, time.Now().Unix()%1e9
+	last, mark := s.tables[len(s.tables)-1].name, time.Now().UnixMilli()%1e9
 	if err := b.exec(ctx, fmt.Sprintf("UPDATE %s SET n = %d WHERE id = 1", last, -mark)); err != nil {
 		return err
 	}

@@ -71,8 +71,8 @@ func (f *family) planWithoutCounter(p *recipe.Draft) {
 	p.Add(statementsTask(recipe.Swap, "Take the counter away", sql...))
 }
 
-// bytesPerSecond is the pace of the manual's benchmark, over a table's size with its indexes.
-const bytesPerSecond = 20 << 20
+// These are the pace of the manual's benchmark: for a table's size with its indexes, and for each table's DDL.
+const bytesPerSecond, tablesPerSecond = 15 << 20, 2
 
 // describe fills in all of the plan but its steps and obstacles.
 func (f *family) describe(p *recipe.Draft) {
@@ -87,7 +87,7 @@ func (f *family) describe(p *recipe.Draft) {
 		p.Scans = append(p.Scans, t.Scans(f.keepsOld)...)
 		f.warnOfDependants(t, p)
 	}
-	p.Seconds = p.DiskBytes / bytesPerSecond
+	p.Seconds = p.DiskBytes/bytesPerSecond + int64(len(f.tables))/tablesPerSecond
 	for _, n := range f.neighbours {
 		p.Neighbours = append(p.Neighbours, n.table.Name.String())
 		p.Basis = append(p.Basis, fmt.Sprintf("%q", n.keys))

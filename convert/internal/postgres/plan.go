@@ -41,8 +41,8 @@ func (pg *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Fami
 	return nil
 }
 
-// bytesPerSecond is the pace of the manual's benchmark, over a table's size with its indexes.
-const bytesPerSecond = 50 << 20
+// These are the pace of the manual's benchmark: for a table's size with its indexes, and for each table's DDL.
+const bytesPerSecond, tablesPerSecond = 60 << 20, 5
 
 func (x *facts) plan(p *recipe.Draft, j *recipe.Journal) {
 	counters := x.narrowSequences(j.EarlierNotesOf(sequenceNote))
@@ -61,7 +61,7 @@ func (x *facts) plan(p *recipe.Draft, j *recipe.Journal) {
 		p.DiskBytes += t.Bytes + t.IndexBytes
 		recipe.AddOnce(&p.Neighbours, t.name().String())
 	}
-	p.LogBytes, p.Seconds = p.DiskBytes, p.DiskBytes/bytesPerSecond
+	p.LogBytes, p.Seconds = p.DiskBytes, p.DiskBytes/bytesPerSecond+int64(len(x.Tables))/tablesPerSecond
 	for _, o := range x.Objects {
 		x.checkObject(p, o)
 	}
