@@ -64,7 +64,7 @@ func Check(tb testing.TB, name string, p *recipe.Plan) {
 			tb.Fatal(err)
 		}
 	}
-	if want, err := os.ReadFile(path); err != nil || string(want) != text.String() { //nolint:gosec // the test's own file
+	if want, err := os.ReadFile(path); err != nil || string(want) != text.String() {
 		tb.Errorf("the plan differs from %s: run the test with -update, and read the diff (%v)", path, err)
 	}
 }
