@@ -140,6 +140,19 @@ func TestPostgresWithFollowersAtEachStep(t *testing.T) {
 	}
 }
 
+func TestPostgresWithFollowersAndContendedWriters(t *testing.T) {
+	if !*exhaustive {
+		t.Skip("it needs -exhaustive")
+	}
+	t.Parallel()
+	f := newFollowed(t, shop(40), "ALL TABLES")
+	f.contend()
+	f.awaitSubscriber()
+	f.pair.CatchUp(t)
+	f.hasSameRows("replica", f.replica)
+	f.hasSameRows("subscriber", f.subscriber)
+}
+
 func TestPostgresChecksItsSubscriber(t *testing.T) {
 	t.Parallel()
 	d, publication := usualShop(30), "TABLE fired"

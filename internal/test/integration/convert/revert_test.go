@@ -53,11 +53,25 @@ func TestContendedWritersInEveryPhase(t *testing.T) {
 		if to == convert.Binary { // its rows read otherwise after the swap
 			trial = newTrial(t, server, generate(rand.New(rand.NewPCG(1, 2))), convert.BigInt)
 		}
-		trial.options.KeepOld, trial.contended, trial.pause = true, true, trial.pause/5
-		trial.startWriters()
-		trial.convert(trial.execute(trial.dwell()))
-		trial.goBack(trial.execute(trial.dwell()), true)
+		trial.contend()
 	})
+}
+
+// contend converts and reverts under such writers, and then stops them.
+func (t *trial) contend() {
+	t.options.KeepOld, t.contended, t.pause = true, true, t.pause/5
+	t.startWriters()
+	t.convert(t.execute(t.dwell()))
+	t.goBack(t.execute(t.dwell()), true)
+	t.stopWriters()
+}
+
+// hasSameRows checks that a follower has the rows of the trial's database.
+func (t *trial) hasSameRows(name string, follower *database) {
+	t.tb.Helper()
+	for _, query := range t.queries() {
+		equalLines(t.tb, "on the "+name+", "+query, follower.lines(t.tb, query), t.lines(t.tb, query+" /* at the end */"))
+	}
 }
 
 // dwell returns an observer that lets the writers work after each step, and compares the rows across each swap.
