@@ -113,6 +113,7 @@ start_zookeeper_cluster() {
 	done
 	mkdir -p "$dir/data"
 	echo "${name##*-}" >"$dir/data/myid"
-	start_zookeeper initLimit=60 syncLimit=10 "${servers[@]}" || return
+	# An election whose round fails is tried again only after initLimit half seconds, and no member serves meanwhile.
+	start_zookeeper initLimit=16 syncLimit=10 "${servers[@]}" || return
 	! founder || ready=(listening "$(port "$name")")
 }
