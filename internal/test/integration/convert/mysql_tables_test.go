@@ -191,7 +191,8 @@ func TestMySQLReadsEachRowTwiceAlongAnEnum(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, server testdb.Engine) {
 		d := newDatabase(t, server, "CREATE TABLE t (kind enum('z', '1', 'a,b') NOT NULL, id int NOT NULL AUTO_INCREMENT, PRIMARY KEY (kind, id), KEY (id))",
 			"INSERT INTO t (kind) SELECT LEAST(m, 3) FROM "+counting(1000)+", (SELECT n m FROM "+counting(rows/1000)+") thousands",
-			"CREATE TABLE seen (n bigint)", "INSERT INTO t VALUES (3, 99999), (1, -1)")
+			"CREATE TABLE seen (n bigint)", "INSERT INTO t VALUES (3, 99999), (1, -1)",
+			"ANALYZE TABLE t") // until MySQL does so itself, up to 10 s later, it takes the table for one page and may scan it
 		status := map[string]string{"mysql": "performance_schema", "mariadb": "information_schema"}[server.Name] + ".session_status"
 		d.runToEnd(t, widening("t"), convert.Options{Workers: 1, Observe: func(e convert.Event) {
 			switch {

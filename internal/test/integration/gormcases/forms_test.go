@@ -148,6 +148,11 @@ func TestTextInEachCall(t *testing.T) {
 		e.must(resolved.Use(gormplugin.New(gormplugin.Config{})))
 		e.must(resolved.Use(dbresolver.Register(dbresolver.Config{Replicas: []gorm.Dialector{dialector(e.db)}})))
 		e.ok(resolved.Take(&Coupon{}))
+		// Only a model says which entity's keys a column holds.
+		if err := resolved.Table("parcels").Where("coupon_id", coupon).Scan(&[]struct{ Name string }{}).Error; err == nil {
+			t.Error("a typed key's text was taken before the table's model was met")
+		}
+		e.ok(resolved.Take(&Parcel{}))
 		for _, db := range []*gorm.DB{e.db, resolved} {
 			parcels := db.Model(&Parcel{}).Session(&gorm.Session{})
 			for name, query := range map[string]*gorm.DB{
