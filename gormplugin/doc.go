@@ -95,8 +95,9 @@
 // that this statement assigned are replaced. The plugin looks conflicting rows up by their
 // unique columns, 500 or more to a query. If the upsert changes the column on which it
 // conflicts, the tags or OnConflict must name the index, and the plugin first locks the row
-// in a transaction. On MySQL and MariaDB, an upsert that makes integer keys needs the
-// UPDATE privilege on the key's column. The create fails with [ErrConflict] if:
+// in a transaction. On MySQL and MariaDB, Save, associations and an upsert that makes
+// integer keys need the UPDATE privilege on the key's column. The create fails with
+// [ErrConflict] if:
 //
 //   - a row has the unique values of several stored rows, or cannot be found, as with an
 //     index on an expression;
@@ -104,8 +105,11 @@
 //     (try again), or that several rows of the batch met;
 //   - you set a key that was not stored, and associations would refer to it;
 //   - a new integer key is in the table already, as when writers lease from two registries.
-//     This can go unnoticed only in a batch that also has keys that you set, under INSERT
-//     IGNORE, or under DoNothing on PostgreSQL and SQLite.
+//     A batch that skips rows and also has keys that you set takes a look first, and under
+//     READ COMMITTED can miss only such a row that is committed right after that look;
+//   - on MySQL and MariaDB, Save would overwrite a row with another key, or a has-one or
+//     has-many would take one from its owner, because they share a unique value. Other
+//     engines give their own error. An OnConflict of your own does what it says.
 //
 // A join model with a key of its own needs a unique index on its two foreign keys, or each
 // Save stores the links again.
@@ -114,7 +118,8 @@
 //
 // Every statement on a model fails with [ErrSchema] while its key's column is of another
 // kind, or holds UUIDs in another form than the field sends. The plugin reads up to 64 rows
-// to tell. Creates also fail while:
+// to tell. It takes four rows to prove UUID_TO_BIN's swap flag, or eight of version 4.
+// Creates also fail while:
 //
 //   - the column is too narrow for new keys;
 //   - it has Snowflakes over a day ahead of the generator's, as from another layout. If

@@ -13,7 +13,8 @@ var (
 
 	// ErrConflict means that an upsert met an existing row, and would have left
 	// a struct or an association with a key that is in no row, or that it met
-	// that row by a key which had just been made.
+	// that row by a key which had just been made. On MySQL and MariaDB it also means
+	// that Save, or the saving of an association, would have changed a row with another key.
 	ErrConflict = errors.New("upsert met another row")
 
 	// ErrSchema marks each problem that [Plugin.Check] finds in the tables.

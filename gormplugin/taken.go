@@ -103,7 +103,7 @@ func failOnTakenKeys(db *gorm.DB) {
 	}
 	db.ClauseBuilders["ON CONFLICT"] = func(c clause.Clause, builder clause.Builder) {
 		if stmt, ok := builder.(*gorm.Statement); ok {
-			if u := tracked(stmt); u != nil && u.taken != nil {
+			if u := tracked(stmt); u != nil && (u.taken != nil || u.otherRow != nil) {
 				c.Expression = u.guardedConflict(stmt)
 			}
 		}
@@ -113,6 +113,12 @@ func failOnTakenKeys(db *gorm.DB) {
 
 func (u *upsert) guardedConflict(stmt *gorm.Statement) clause.OnConflict {
 	conflict, _ := onConflict(stmt)
+	if u.otherRow != nil && len(conflict.DoUpdates) > 0 {
+		conflict.DoUpdates = slices.Concat(clause.Set{u.failOnOtherRow(stmt)}, conflict.DoUpdates)
+	}
+	if u.taken == nil {
+		return conflict
+	}
 	dialect, key := dialectOf(stmt), clause.Column{Name: u.fields[u.primaryField()].DBName}
 	unlessTaken := func(column clause.Column, otherwise any) clause.Expr {
 		return gorm.Expr("CASE WHEN ? THEN "+fmt.Sprintf(dialect.Fail, takenMark)+" ELSE ? END", u.taken, column, otherwise)
@@ -134,13 +140,62 @@ func (u *upsert) guardedConflict(stmt *gorm.Statement) clause.OnConflict {
 	return conflict
 }
 
-// checkSkipped is for an upsert that skips rows, and so has no update that could
-// fail. It cannot have inserted fewer rows than have their new keys in the table.
-func (u *upsert) checkSkipped(stmt *gorm.Statement, absent []int) error {
-	dialect := dialectOf(stmt)
-	if conflict, ok := onConflict(stmt); ok && (dialect.DuplicateKey || !conflict.DoNothing) {
+// skipsRows reports whether the statement is an upsert with no update that could fail.
+func skipsRows(stmt *gorm.Statement) bool {
+	if conflict, ok := onConflict(stmt); ok {
+		return conflict.DoNothing && !dialectOf(stmt).DuplicateKey
+	}
+	return isUpsert(stmt)
+}
+
+// checkMixed looks for the new keys before an upsert that skips rows, if it has other
+// keys too. Those rows add to the count by which checkSkipped would notice.
+func (u *upsert) checkMixed(stmt *gorm.Statement) error {
+	e := engine.Named(stmt.Name())
+	if stmt.DryRun || !skipsRows(stmt) || e == nil || u.counted.limit != 0 || target.IsMock(stmt.DB) {
 		return nil
 	}
+	if fresh := len(u.newIntegers()); fresh == 0 || fresh == u.rows.Len {
+		return nil
+	}
+	if _, err := u.begin(stmt); err != nil { // on MySQL, its snapshot hides a row that arrives after the look
+		return err
+	}
+	f := u.primaryField()
+	switch e {
+	case engine.SQLite: // a transaction that has read does not wait for the write lock
+		if err := e.HoldTable(stmt.Context, target.Conn(stmt), target.Table(stmt), u.fields[f].DBName); err != nil {
+			return err
+		}
+	case engine.Postgres: // a role may be allowed only to insert
+		if may, err := e.MayRead(stmt.Context, target.Conn(stmt), target.Table(stmt)); !may {
+			return err
+		}
+	}
+	sent := previewValues(stmt)
+	if len(sent.Values) != u.rows.Len {
+		return nil
+	}
+	var rows []int
+	for i, keys := range u.assigned {
+		if keys[f].exists() {
+			rows = append(rows, i)
+		}
+	}
+	found, err := find(stmt, []search{{where: sent.oneOf(rows, stmt.Schema.PrimaryFieldDBNames)}}, nil, "")
+	if len(found) > 0 {
+		return takenError(stmt)
+	}
+	return err
+}
+
+// checkSkipped runs after an upsert that skips rows. That cannot have inserted
+// fewer rows than have their new keys in the table.
+func (u *upsert) checkSkipped(stmt *gorm.Statement, absent []int) error {
+	if !skipsRows(stmt) {
+		return nil
+	}
+	dialect := dialectOf(stmt)
 	present := len(u.newIntegers())
 	for _, i := range absent {
 		if present > 0 && u.assigned[i][u.primaryField()].exists() {
@@ -167,7 +222,11 @@ func takenError(stmt *gorm.Statement) error {
 
 // explainTaken names the cause of an error from failOnTakenKeys.
 func explainTaken(db *gorm.DB) {
-	if db.Error != nil && strings.Contains(db.Error.Error(), takenMark) {
+	switch {
+	case db.Error == nil:
+	case strings.Contains(db.Error.Error(), takenMark):
 		db.Error = fmt.Errorf("%w (%w)", takenError(db.Statement), db.Error)
+	case strings.Contains(db.Error.Error(), otherRowMark):
+		db.Error = fmt.Errorf("%w (%w)", otherRowError(db.Statement), db.Error)
 	}
 }

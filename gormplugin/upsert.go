@@ -54,6 +54,8 @@ type upsert struct {
 	outer gorm.ConnPool
 	// taken is the condition on which the update fails, or nil; see taken.go.
 	taken clause.Expression
+	// otherRow is a second such condition, or nil; see other_row.go.
+	otherRow clause.Expression
 	// counted is set for any insert, upsert or not, that uses the table's counter.
 	counted counted
 }
@@ -146,7 +148,11 @@ func (u *upsert) prepare(stmt *gorm.Statement) error {
 			}
 		}
 	}
+	u.otherRow = u.otherRowCondition(stmt) // while the clause is as GORM wrote it
 	err := u.pin(stmt)
+	if err == nil {
+		err = u.checkMixed(stmt)
+	}
 	u.spareStoredKeys(stmt)
 	u.taken = u.takenCondition(stmt)
 	return err

@@ -121,6 +121,42 @@ var upsertCases = []testCase{
 		e.holds("SELECT id FROM users", keyA)
 		e.holds("SELECT tag_id FROM user_tags")
 	}},
+	{name: "Save changes no row that has another key", run: func(e *env) {
+		e.ok(e.db.Create(&User{ID: keyA, Name: "a", Age: 1, Orders: []Order{{ID: 5, Ref: "theirs"}}}))
+		e.ok(e.db.Create(&Team{7, "t"}))
+		e.ok(e.db.Create(&Item{keyA, 7, "old"}))
+		e.ok(e.db.Create(&Account{Name: "a", Balance: 1}))
+		for _, rows := range []any{
+			&User{ID: keyB, Name: "a", Age: 2},
+			[]User{{Name: "innocent"}, {ID: keyB, Name: "a", Age: 2}},
+			[]User{{Name: "a", Age: 2}},
+			&Team{8, "t"},
+			[]Team{{Name: "t"}},
+			&Item{keyB, 7, "old"},
+			[]Account{{Name: "a", Balance: 2}},
+			&User{Name: "b", Orders: []Order{{Ref: "theirs"}}},
+			&User{Name: "b", Orders: []Order{{ID: 6, Ref: "theirs"}}},
+		} {
+			_ = e.refuses(e.db, pick(e, gormplugin.ErrConflict, nil, nil), func(db *gorm.DB) *gorm.DB { return db.Save(rows) })
+		}
+		e.holds("SELECT age FROM users", 1)
+		e.holds("SELECT user_id FROM orders", keyA)
+		e.holds("SELECT balance FROM accounts", 1)
+
+		e.ok(e.db.Save(&User{ID: keyB, Name: "b"}))
+		e.ok(e.db.Save(&User{ID: keyB, Name: "b", Age: 2, Orders: []Order{{ID: 5, Ref: "theirs"}}}))
+		e.ok(e.db.Save([]User{{ID: keyA, Name: "a", Age: 3}, {Name: "c", Age: 4}}))
+		e.holds("SELECT age FROM users", 2, 3, 4)
+		e.holds("SELECT user_id FROM orders", keyB)
+		if e.db.Name() == "mysql" { // these mean the other row, or leave it as it is
+			meant, own := User{Name: "a", Age: 5}, User{ID: keyB, Name: "b", Age: 6, Orders: []Order{{Ref: "theirs"}}}
+			e.ok(e.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&meant))
+			e.ok(e.db.Clauses(byName).Save([]User{{Name: "c", Age: 7}}))
+			e.ok(e.db.Save(&own))
+			e.equal([]any{meant.ID, own.Orders[0].ID}, []any{keyA, Snowflake(5)})
+			e.holds("SELECT age FROM users", 5, 6, 7)
+		}
+	}},
 	{name: "an upsert keeps a stored public key", run: func(e *env) {
 		e.ok(e.db.Create([]Account{{Name: "a", PublicID: keyA}, {Name: "b", PublicID: keyB}}))
 		one := Account{Name: "a", Balance: 1}

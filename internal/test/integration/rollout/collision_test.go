@@ -37,6 +37,9 @@ func TestAnUpsertDoesNotHideThatANewKeyIsTaken(t *testing.T) {
 		theirs, own := Item{taken, 1, "theirs"}, Item{5, 2, "own"}
 		s.must(db.Create([]Basket{{1, []Item{theirs}}, {2, []Item{own}}}).Error)
 
+		ignore := map[string]clause.Expression{
+			"mysql": clause.Insert{Modifier: "IGNORE"}, "sqlite": clause.Insert{Modifier: "OR IGNORE"}, "postgres": clause.OnConflict{DoNothing: true},
+		}[db.Name()]
 		for name, create := range map[string]func() *gorm.DB{
 			"an association":      func() *gorm.DB { return db.Create(&Basket{3, []Item{{}}}) },
 			"beside a stored row": func() *gorm.DB { return db.Save(&Basket{2, []Item{own, {}}}) },
@@ -49,6 +52,12 @@ func TestAnUpsertDoesNotHideThatANewKeyIsTaken(t *testing.T) {
 				return db.Clauses(conflict).Create(&Item{BasketID: 2})
 			},
 			"DoNothing": func() *gorm.DB { return db.Clauses(clause.OnConflict{DoNothing: true}).Create(&Item{BasketID: 2}) },
+			"DoNothing beside a key that is set": func() *gorm.DB {
+				return db.Clauses(clause.OnConflict{DoNothing: true}).Create([]Item{{ID: 6, BasketID: 2}, {BasketID: 2}})
+			},
+			"IGNORE beside a key that is set": func() *gorm.DB {
+				return db.Clauses(ignore).Create([]Item{{ID: 7, BasketID: 2}, {BasketID: 2}})
+			},
 		} {
 			err := create().Error
 			var stored Item
@@ -62,6 +71,8 @@ func TestAnUpsertDoesNotHideThatANewKeyIsTaken(t *testing.T) {
 		s.must(db.Clauses(clause.OnConflict{DoNothing: true}).Create([]*Item{twice, twice}).Error)
 		next++
 		s.must(db.Save(&Basket{2, []Item{own, {}}}).Error)
+		next++
+		s.must(db.Clauses(ignore).Create([]Item{own, {ID: 8, BasketID: 2}, {BasketID: 2}}).Error)
 	})
 }
 
