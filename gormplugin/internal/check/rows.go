@@ -27,15 +27,17 @@ func (c *checker) contents(key storedKey, takesSnowflakes bool) error {
 	// A string finds its row again in whatever form it was read.
 	hasForms := key.form.UUID && !oneForm && valueType(key.field).Kind() != reflect.String
 	takesSnowflakes = takesSnowflakes && t.Kind == live.Integer && key.isIndexed()
-	if !hasForms && !takesSnowflakes {
+	if !hasForms && !takesSnowflakes && !key.mayBeSwapped() {
 		return nil
 	}
 	may, err := d.mayRead(d.shortName(key.table))
 	switch {
 	case may && hasForms:
 		err = c.uuidForms(key)
-	case may:
+	case may && takesSnowflakes:
 		err = c.snowflakes(key)
+	case may:
+		err = c.swappedRows(key)
 	}
 	if engine.Denied(err) { // the role's grants name other columns
 		return nil
