@@ -116,6 +116,67 @@ func TestUUIDv7ClonesDivergeInTheNextMillisecond(t *testing.T) {
 	})
 }
 
+// oneByOne returns keys from Next, most of which take no mutex.
+func oneByOne(g *uuidv7, n int) []sqltypes.UUID {
+	ids := make([]sqltypes.UUID, n)
+	for i := range ids {
+		g.write(&ids[i])
+	}
+	return ids
+}
+
+func TestUUIDv7DropsSpareBitsWithTheirMillisecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := newUUIDv7(time.Now), newUUIDv7(time.Now)
+		b.random = a.random
+		if !slices.Equal(oneByOne(a, 5), oneByOne(b, 5)) {
+			t.Fatal("these are not clones")
+		}
+		time.Sleep(time.Millisecond)
+		ours, theirs := oneByOne(a, 100), oneByOne(b, 100)
+		for i := range ours {
+			if slices.Equal(ours[i][10:], theirs[i][10:]) {
+				t.Errorf("the clones made %v and %v", ours[i], theirs[i])
+			}
+		}
+	})
+}
+
+func TestUUIDv7CarriesBeyondTheCursorsBits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const cursorMilliseconds = 1 << (64 - spareBits - counterBits - fractionBits)
+		wraps := time.UnixMilli(400 * cursorMilliseconds).UTC()
+		time.Sleep(time.Until(wraps.Add(-1)))
+		ids := oneByOne(newUUIDv7(time.Now), 3<<counterBits) // the clock stands still
+		wantAscending(t, ids)
+		wantFirst, wantLast := wraps.Add(-time.Millisecond), wraps
+		if first, last := millisecondOf(ids[0]), millisecondOf(ids[len(ids)-1]); first != wantFirst || last != wantLast {
+			t.Errorf("the keys carry %v to %v, want %v to %v", first, last, wantFirst, wantLast)
+		}
+	})
+}
+
+func TestUUIDv7UsesRandomBitsOnce(t *testing.T) {
+	g, got := newUUIDv7(time.Now), make([][]sqltypes.UUID, 4)
+	var wg sync.WaitGroup
+	for i := range got {
+		wg.Go(func() { got[i] = oneByOne(g, 25_000) })
+	}
+	wg.Wait()
+	for _, ids := range got {
+		wantAscending(t, ids)
+	}
+	all := slices.SortedFunc(slices.Values(slices.Concat(got...)), sqltypes.UUID.Compare)
+	wantAscending(t, all)
+	endings := map[[6]byte]bool{}
+	for _, id := range all {
+		endings[[6]byte(id[10:])] = true
+	}
+	if repeats := len(all) - len(endings); repeats > 1 { // chance gives one in every 56,000 runs
+		t.Errorf("%d keys end as another does", repeats)
+	}
+}
+
 func TestUUIDv7HasOneOrderInTheProcess(t *testing.T) {
 	before := time.Now().Truncate(time.Millisecond)
 	got := make([][]sqltypes.UUID, 4)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/keywright/keywright/sqltypes"
@@ -19,7 +20,7 @@ import (
 // bits from a cryptographically strong generator that is seeded anew from the
 // operating system in each millisecond.
 func NewUUIDv7() (u sqltypes.UUID) {
-	processV7.next().put(&u)
+	processV7.write(&u)
 	return u
 }
 
@@ -47,21 +48,32 @@ const (
 	counterStartBits = counterBits - 1
 	// Fill reads the clock again, and lets others have the mutex, after this many keys.
 	keysPerRead = 4096
+	// Random bits are drawn ahead for up to 63 keys, and dropped when their millisecond ends.
+	spareBits = 6
+	spareMask = 1<<spareBits - 1
 )
 
 // A uuidv7 reads the wall clock once a millisecond. In between it reads only
 // the monotonic clock, which costs half as much.
+//
+// Most keys take no mutex, only one swap of the cursor. Whoever holds the mutex
+// first closes the cursor, so a swap fails if any field changed since its load.
 type uuidv7 struct {
 	wall   func() time.Time
 	origin time.Time // monotonic times are measured from here
-	_      [64]byte  // every caller reads origin, so keep it off the mutex's cache line
 
-	mu          sync.Mutex
-	step        uint64        // of the last key
-	counter     uint64        // of the last key
-	millisecond uint64        // the current one, by the wall clock
-	began       time.Duration // when it began, by the monotonic clock
-	random      rand.ChaCha8
+	millisecond atomic.Uint64 // the current one, by the wall clock
+	began       atomic.Int64  // when it began, by the monotonic clock
+	base        atomic.Uint64 // the step of the last key that was made under the mutex
+	_           [64]byte      // every caller reads the above, so keep them off the cursor's cache line
+
+	// cursor has the last key's position, less its highest bits, and then the number
+	// of words in spare that are unused. It is closed while that number is 0.
+	cursor atomic.Uint64
+	spare  [spareMask]uint64
+
+	mu     sync.Mutex
+	random rand.ChaCha8
 }
 
 func newUUIDv7(wall func() time.Time) *uuidv7 {
@@ -71,37 +83,77 @@ func newUUIDv7(wall func() time.Time) *uuidv7 {
 }
 
 func (g *uuidv7) Next(context.Context) (u sqltypes.UUID, _ error) {
-	g.next().put(&u)
+	g.write(&u)
 	return u, nil
 }
 
 func (g *uuidv7) next() uuidHalves {
-	elapsed := time.Since(g.origin)
-	g.mu.Lock()
-	into := elapsed - g.began
-	if !withinMillisecond(into) {
-		into = g.enterMillisecond()
-	}
-	key := g.advance(g.stepAt(into), g.random.Uint64())
-	g.mu.Unlock()
-	return key
+	var u sqltypes.UUID
+	g.write(&u)
+	return uuidHalves{binary.BigEndian.Uint64(u[:8]), binary.BigEndian.Uint64(u[8:])}
 }
+
+// write sets u to the next key.
+func (g *uuidv7) write(u *sqltypes.UUID) {
+	elapsed := time.Since(g.origin)
+	for {
+		cursor := g.cursor.Load()
+		unused, into := cursor&spareMask, elapsed-time.Duration(g.began.Load())
+		if unused == 0 || !withinMillisecond(into) {
+			break
+		}
+		random := g.peek(unused - 1)
+		at := g.positionOf(cursor).advance(g.stepAt(into), random)
+		at.key(random).put(u) // before the swap, or the caller's copy of u would wait for these stores
+		if g.cursor.CompareAndSwap(cursor, at.cursor(unused-1)) {
+			return
+		}
+	}
+	at, now := g.lock(elapsed)
+	random := g.random.Uint64()
+	at = at.advance(now, random)
+	for i := range g.spare {
+		g.spare[i] = g.random.Uint64()
+	}
+	g.unlock(at, uint64(len(g.spare)))
+	at.key(random).put(u)
+}
+
+// peek reads a spare word while the mutex's holder may be replacing it. The swap
+// then fails and the word is dropped, which the race detector cannot know.
+// Atomic stores of the words would cost more than a mutex for each key.
+//
+//go:norace
+func (g *uuidv7) peek(i uint64) uint64 { return g.spare[i] }
 
 func (g *uuidv7) Fill(_ context.Context, dst []sqltypes.UUID) error {
 	for part := range slices.Chunk(dst, keysPerRead) {
-		elapsed := time.Since(g.origin)
-		g.mu.Lock()
-		into := elapsed - g.began
-		if !withinMillisecond(into) {
-			into = g.enterMillisecond()
-		}
-		now := g.stepAt(into)
+		at, now := g.lock(time.Since(g.origin))
 		for i := range part {
-			g.advance(now, g.random.Uint64()).put(&part[i])
+			random := g.random.Uint64()
+			at = at.advance(now, random)
+			at.key(random).put(&part[i])
 		}
-		g.mu.Unlock()
+		g.unlock(at, 0)
 	}
 	return nil
+}
+
+// lock takes the mutex and closes the cursor. It returns the last key's position, and the clock's step.
+func (g *uuidv7) lock(elapsed time.Duration) (last position, now uint64) {
+	g.mu.Lock()
+	last = g.positionOf(g.cursor.And(^uint64(spareMask)))
+	into := elapsed - time.Duration(g.began.Load())
+	if !withinMillisecond(into) {
+		into = g.enterMillisecond()
+	}
+	return last, g.stepAt(into)
+}
+
+func (g *uuidv7) unlock(last position, unused uint64) {
+	g.base.Store(last.step)
+	g.cursor.Store(last.cursor(unused))
+	g.mu.Unlock()
 }
 
 func withinMillisecond(d time.Duration) bool { return 0 <= d && d < time.Millisecond }
@@ -109,21 +161,37 @@ func withinMillisecond(d time.Duration) bool { return 0 <= d && d < time.Millise
 // stepAt returns the step at some time into the current millisecond.
 func (g *uuidv7) stepAt(into time.Duration) uint64 {
 	fraction := uint64(into) << fractionBits / uint64(time.Millisecond)
-	return g.millisecond<<fractionBits | fraction
+	return g.millisecond.Load()<<fractionBits | fraction
 }
 
-// advance returns a key that is above the last. It takes the clock's step if that
-// is later, and otherwise counts on. A full counter carries into the next step.
-func (g *uuidv7) advance(now, random uint64) uuidHalves {
-	g.counter++
-	if now > g.step || g.counter == 1<<counterBits {
-		g.step = max(now, g.step+1)
-		g.counter = random >> (64 - counterStartBits) // not the bits that end the key
+// A position is the part of a key that orders it.
+type position struct{ step, counter uint64 }
+
+func (p position) cursor(unused uint64) uint64 {
+	return (p.step<<counterBits|p.counter)<<spareBits | unused
+}
+
+// positionOf restores the step's highest bits from base, which is at most a millisecond behind.
+func (g *uuidv7) positionOf(cursor uint64) position {
+	const shift = counterBits + spareBits
+	base := g.base.Load()
+	return position{base + (cursor-base<<shift)>>shift, cursor >> spareBits % (1 << counterBits)}
+}
+
+// advance returns a position above p. It takes the clock's step if that is
+// later, and otherwise counts on. A full counter carries into the next step.
+func (p position) advance(now, random uint64) position {
+	if p.counter++; now > p.step || p.counter == 1<<counterBits {
+		return position{max(now, p.step+1), random >> (64 - counterStartBits)} // not the bits that end the key
 	}
+	return p
+}
+
+func (p position) key(random uint64) uuidHalves {
 	const version, variant = 7 << fractionBits, 0b10 << 62
 	return uuidHalves{
-		high: g.step>>fractionBits<<16 | version | g.step%(1<<fractionBits),
-		low:  variant | g.counter<<randomBits | random%(1<<randomBits),
+		high: p.step>>fractionBits<<16 | version | p.step%(1<<fractionBits),
+		low:  variant | p.counter<<randomBits | random%(1<<randomBits),
 	}
 }
 
@@ -142,7 +210,8 @@ func (g *uuidv7) enterMillisecond() time.Duration {
 	elapsed := time.Since(g.origin) // first, so that a delay here can only end the millisecond early
 	now := g.wall()
 	into := time.Duration(now.Nanosecond()) % time.Millisecond
-	g.millisecond, g.began = uint64(max(now.UnixMilli(), 0)), elapsed-into
+	g.millisecond.Store(uint64(max(now.UnixMilli(), 0)))
+	g.began.Store(int64(elapsed - into))
 
 	var seed [32]byte
 	_, _ = cryptorand.Read(seed[:]) // never fails
