@@ -20,10 +20,8 @@ type UUID [16]byte
 // ParseUUID reads the canonical form, 32 hex digits, {canonical} or
 // urn:uuid:canonical, in any letter case.
 func ParseUUID(s string) (u UUID, err error) {
-	if !decodeUUID(&u, s) {
-		return UUID{}, notUUID(s)
-	}
-	return u, nil
+	err = decodeUUID(&u, s)
+	return u, err
 }
 
 // MustParseUUID is [ParseUUID] for literals. It panics on an error.
@@ -139,11 +137,9 @@ func (u *UUID) scan(src any, name string) error {
 	return nil
 }
 
-func setUUID[T text](u *UUID, s T) error {
-	var parsed UUID
-	if !decodeUUID(&parsed, s) {
-		return notUUID(s)
-	}
-	*u = parsed
-	return nil
+func setUUID[T text](u *UUID, s T) error { return decodeUUID(u, viewOf(s)) }
+
+// viewOf returns text as a string without copying it. The string must not be kept.
+func viewOf[T text](s T) string {
+	return *(*string)(unsafe.Pointer(&s)) //nolint:gosec // a slice starts with the two words of a string
 }

@@ -1,8 +1,10 @@
 package sqltypes
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -51,6 +53,49 @@ func TestUUIDCodecOnEveryByteInEveryPlace(t *testing.T) {
 			if u.String() != plainString(u) {
 				t.Fatalf("got %s, want %s", u.String(), plainString(u))
 			}
+		}
+	}
+}
+
+func TestUUIDParserOnEveryPairOfBytes(t *testing.T) {
+	for pair := range 1 << 16 {
+		digits := []byte{byte(pair), byte(pair >> 8)}
+		want, wantErr := hex.AppendDecode(nil, digits)
+		got, err := ParseUUID(string(digits) + exampleText[2:])
+		if (err == nil) != (wantErr == nil) || err == nil && got[0] != want[0] {
+			t.Fatalf("with %q: got %v, %v; want %x, %v", digits, got, err, want, wantErr)
+		}
+	}
+}
+
+func TestUUIDCodecOnRandomKeys(t *testing.T) {
+	source := rand.NewChaCha8([32]byte{1})
+	random := rand.New(source)
+	for range 5000 {
+		var u UUID
+		_, _ = source.Read(u[:])
+		plain := plainString(u)
+		if u.String() != plain {
+			t.Fatalf("got %s, want %s", u.String(), plain)
+		}
+		text := []byte([]string{plain, hex.EncodeToString(u[:]), "{" + plain + "}", urnPrefix + plain}[random.IntN(4)])
+		for range random.IntN(20) {
+			i := random.IntN(len(text))
+			copy(text[i:], bytes.ToUpper(text[i:i+1]))
+		}
+		for range random.IntN(3) {
+			text[random.IntN(len(text))] = byte(random.IntN(128))
+		}
+		want, ok := plainParse(string(text))
+		if got, err := ParseUUID(string(text)); got != want || (err == nil) != ok {
+			t.Fatalf("ParseUUID(%q) = %v, %v; want %v, %v", text, got, err, want, ok)
+		}
+		if !ok {
+			want = example
+		}
+		got := example
+		if err := got.UnmarshalText(text); got != want || (err == nil) != ok {
+			t.Fatalf("UnmarshalText(%q) left %v, %v; want %v, %v", text, got, err, want, ok)
 		}
 	}
 }

@@ -24,9 +24,10 @@ var codecKeys, codecTexts = func() (ids [callsPerTurn]sqltypes.UUID, texts [call
 
 // Every result goes to one of these, so that no side's work is optimised away.
 var (
-	parsed   [16]byte
-	printed  string
-	appended = make([]byte, 0, 36)
+	parsed    [16]byte
+	printed   string
+	allocated *[36]byte
+	appended  = make([]byte, 0, 36)
 )
 
 // overInputs returns a side that does its work on each input's index.
@@ -50,6 +51,7 @@ var (
 		overInputs("keywright", func(i int) { printed = codecKeys[i].String() }),
 		overInputs("google", func(i int) { printed = google.UUID(codecKeys[i]).String() }),
 		overInputs("gofrs", func(i int) { printed = gofrs.UUID(codecKeys[i]).String() }),
+		overInputs("limit_allocation", func(int) { allocated = new([36]byte) }), // which every new string needs
 	}
 	appenders = []side{
 		overInputs("keywright", func(i int) { appended, _ = codecKeys[i].AppendText(appended[:0]) }),
