@@ -26,7 +26,7 @@ func (s state) down(ctx context.Context) error {
 	}
 	if err == nil {
 		err = engine.Retry(ctx, func() error {
-			return locker{s.engine}.with(ctx, s.db, func(conn *sql.Conn) error { return s.dropUnused(ctx, conn) })
+			return withLock(ctx, s.engine, s.db, func(conn *sql.Conn) error { return s.dropUnused(ctx, conn) })
 		})
 	}
 	if err == nil || errors.Is(err, ErrInUse) {

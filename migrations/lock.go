@@ -10,36 +10,32 @@ import (
 	"github.com/keywright/keywright/internal/engine"
 )
 
-// A locker takes the migration lock on the connection that migrates, so that one
-// connection is enough. Goose's own lockers need two, or leak through PgBouncer.
-type locker struct{ engine *engine.Engine }
-
-// with runs f on a connection that holds the lock.
-func (l locker) with(ctx context.Context, db *sql.DB, f func(*sql.Conn) error) error {
+// withLock runs f on a connection that holds the migration lock, so that one connection is enough.
+func withLock(ctx context.Context, e *engine.Engine, db *sql.DB, f func(*sql.Conn) error) error {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if err := l.SessionLock(ctx, conn); err != nil {
+	if err := lock(ctx, e, conn); err != nil {
 		return err
 	}
 	err = f(conn)
-	return cmp.Or(err, l.SessionUnlock(context.WithoutCancel(ctx), conn))
+	return cmp.Or(err, unlock(context.WithoutCancel(ctx), e, conn))
 }
 
-func (l locker) SessionLock(ctx context.Context, conn *sql.Conn) error {
-	if l.engine.BeginLock != "" {
-		if err := exec(ctx, conn, l.engine.BeginLock); err != nil {
+func lock(ctx context.Context, e *engine.Engine, conn *sql.Conn) error {
+	if e.BeginLock != "" {
+		if err := exec(ctx, conn, e.BeginLock); err != nil {
 			return err
 		}
 	}
 	var taken bool
-	err := conn.QueryRowContext(ctx, l.engine.Lock).Scan(&taken)
+	err := conn.QueryRowContext(ctx, e.Lock).Scan(&taken)
 	if err == nil && !taken {
 		err = errors.New("another process has held the migration lock for too long")
 	}
-	if join := dialects[l.engine.Name].joinTables; err == nil && join != "" {
+	if join := dialects[e.Name].joinTables; err == nil && join != "" {
 		err = exec(ctx, conn, join)
 	}
 	if err != nil {
@@ -48,8 +44,8 @@ func (l locker) SessionLock(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
-func (l locker) SessionUnlock(ctx context.Context, conn *sql.Conn) error {
-	err := exec(ctx, conn, l.engine.Unlock)
+func unlock(ctx context.Context, e *engine.Engine, conn *sql.Conn) error {
+	err := exec(ctx, conn, e.Unlock)
 	if err != nil {
 		discard(conn)
 	}

@@ -5,9 +5,9 @@
 //
 // If a tool of your own owns the schema, see [Adopt] and [SQL].
 //
-// It runs goose with a version table of its own, keywright_schema_version, so
-// the application's migrations are not affected. Any number of processes may
-// call [Up] at once, and a pool of one connection is enough.
+// The migrations are goose files, but this package does not link goose. It has a version
+// table of its own, keywright_schema_version, so the application's migrations are not
+// affected. Any number of processes may call [Up] at once, and a pool of one connection is enough.
 package migrations
 
 import (

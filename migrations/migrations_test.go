@@ -30,7 +30,6 @@ var (
 	createTable = regexp.MustCompile(`(?s)CREATE TABLE IF NOT EXISTS (\w+) \((.*?);`)
 	columnName  = regexp.MustCompile(`(?m)^ +([a-z_]+) `)
 	repeatable  = regexp.MustCompile(`^(CREATE (TABLE|INDEX) IF NOT EXISTS|INSERT IGNORE|SET) |^INSERT (?s:.*)ON CONFLICT DO NOTHING$`)
-	sqlComment  = regexp.MustCompile(`(?m)^--.*$`)
 )
 
 func eachUpScript(t *testing.T, f func(t *testing.T, script string)) {
@@ -81,15 +80,22 @@ func TestTheListOfTablesMatchesTheFiles(t *testing.T) {
 	})
 }
 
-// An interrupted run starts again, and members of a cluster may run side by side.
+// An interrupted run starts again, and members of a cluster may run side by side. If two
+// ran a plain CREATE TABLE at once, Group Replication would expel them.
 func TestEveryStatementCanBeRepeated(t *testing.T) {
-	eachUpScript(t, func(t *testing.T, script string) {
-		for statement := range strings.SplitSeq(sqlComment.ReplaceAllString(script, ""), ";") {
-			if statement = strings.TrimSpace(statement); statement != "" && !repeatable.MatchString(statement) {
-				t.Errorf("this would fail the second time: %s", statement)
+	for name := range dialects {
+		for version := int64(1); version <= latest; version++ {
+			statements, err := upStatements(name, version)
+			if len(statements) == 0 || err != nil {
+				t.Fatalf("migration %d of %s: got %q, %v", version, name, statements, err)
+			}
+			for _, statement := range statements {
+				if !repeatable.MatchString(statement) || strings.Contains(statement, ";") {
+					t.Errorf("this is not one statement that can be repeated: %s", statement)
+				}
 			}
 		}
-	})
+	}
 }
 
 func TestARefusalNamesAFewRows(t *testing.T) {

@@ -2,81 +2,45 @@ package migrations
 
 import (
 	"context"
-	"errors"
+	"database/sql"
 	"fmt"
-
-	"github.com/pressly/goose/v3/database"
 )
 
+// versionTable has the columns of goose's own, and like that starts with a row for version 0.
 const versionTable = "keywright_schema_version"
 
-// A versionStore is goose's access to the version table. It replaces the methods
-// that fail after an interrupted run, on a cluster, or on a driver's defaults.
-type versionStore struct {
-	database.StoreExtender
+// A versionLog is the version table, on the connection that holds the migration lock.
+type versionLog struct {
+	conn    *sql.Conn
 	dialect dialect
-	abort   context.CancelCauseFunc // ends the run with this cause
 }
 
-func newVersionStore(d dialect, abort context.CancelCauseFunc) (versionStore, error) {
-	plain, err := database.NewStore(d.goose, versionTable)
-	if err != nil {
-		return versionStore{}, err
-	}
-	extended, ok := plain.(database.StoreExtender)
-	if !ok {
-		return versionStore{}, errors.New("this version of goose cannot look for its version table")
-	}
-	return versionStore{extended, d, abort}, nil
-}
-
-// CreateVersionTable ends the run if it fails. Goose would retry for seconds,
-// and PostgreSQL's "transaction is aborted" would then hide the cause.
-func (s versionStore) CreateVersionTable(ctx context.Context, db database.DBTxConn) (err error) {
-	if s.dialect.createVersions != "" {
-		_, err = db.ExecContext(ctx, s.dialect.createVersions)
-	} else {
-		err = s.StoreExtender.CreateVersionTable(ctx, db)
-	}
-	if err != nil {
-		s.abort(fmt.Errorf("%w; run 'keywright migrate up' once as a user who may create tables", err))
-	}
-	return err
-}
-
-// Insert records a version. On MySQL the row's key follows from the version, so
-// members of a cluster that record it at the same time leave one row.
-func (s versionStore) Insert(ctx context.Context, db database.DBTxConn, request database.InsertRequest) error {
-	if s.dialect.insertVersion == "" {
-		return s.StoreExtender.Insert(ctx, db, request)
-	}
-	if _, err := db.ExecContext(ctx, s.dialect.insertVersion, request.Version+1, request.Version); err != nil {
-		s.abort(err) // our own retry is quicker than goose's
+func (l versionLog) create(ctx context.Context) error {
+	if _, err := l.conn.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+versionTable+" "+l.dialect.versionColumns); err != nil {
 		return err
 	}
-	_, err := s.GetMigration(ctx, db, request.Version)
-	if errors.Is(err, database.ErrVersionNotFound) {
-		// AUTO_INCREMENT once gave that key to another version's row.
-		return s.StoreExtender.Insert(ctx, db, request)
-	}
-	return err
+	return l.add(ctx, 0)
 }
 
-// GetMigration leaves out the timestamp, which MySQL's driver scans only with parseTime=true.
-func (s versionStore) GetMigration(ctx context.Context, db database.DBTxConn, version int64) (*database.GetMigrationResult, error) {
-	applied, err := s.ListMigrations(ctx, db)
-	if err != nil {
-		return nil, err
-	}
-	if version == 0 {
-		// Goose asks for version 0 to learn whether its table exists. An interrupted
-		// run may have created the table and not that row.
-		return &database.GetMigrationResult{IsApplied: true}, nil
-	}
-	for _, m := range applied {
-		if m.Version == version {
-			return &database.GetMigrationResult{IsApplied: m.IsApplied}, nil
+func (l versionLog) has(ctx context.Context, version int64) (bool, error) {
+	var rows int
+	err := l.conn.QueryRowContext(ctx, fmt.Sprintf("SELECT COUNT(*) FROM %s WHERE version_id = %d", versionTable, version)).Scan(&rows)
+	return rows > 0, err
+}
+
+// add records a version, unless it is there.
+func (l versionLog) add(ctx context.Context, version int64) error {
+	if l.dialect.lockIsLocal {
+		// This row's key follows from the version, so members that record it at the same time
+		// leave one row. It is ignored if AUTO_INCREMENT once gave that key to another version.
+		keyed := fmt.Sprintf("INSERT IGNORE INTO %s (id, version_id, is_applied) VALUES (%d, %d, TRUE)", versionTable, version+1, version)
+		if _, err := l.conn.ExecContext(ctx, keyed); err != nil {
+			return err
 		}
 	}
-	return nil, database.ErrVersionNotFound
+	if done, err := l.has(ctx, version); done || err != nil {
+		return err
+	}
+	_, err := l.conn.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (version_id, is_applied) VALUES (%d, TRUE)", versionTable, version))
+	return err
 }
