@@ -30,8 +30,8 @@ linters:
             - "!**/examples/**"
             - "!**/sqltypes/pgxtypes/**"
             - "!**/internal/test/doctest/**"
-            - "!**/internal/dsn/**"
-            - "!**/internal/test/testdb/**"
+            - "!**/internal/tools/dsn/**"
+            - "!**/internal/tools/testdb/**"
             - "!**/internal/test/integration/**"
           deny:
             - { pkg: github.com/go-sql-driver/mysql, desc: borrow the caller's *sql.DB }
@@ -40,8 +40,8 @@ linters:
             - { pkg: github.com/libtnb/sqlite, desc: borrow the caller's *sql.DB }
             - { pkg: modernc.org/sqlite, desc: borrow the caller's *sql.DB }
             - { pkg: gorm.io/driver, desc: borrow the caller's *sql.DB }
-            - { pkg: github.com/keywright/keywright/internal/dsn, desc: it links every driver }
-            - { pkg: github.com/keywright/keywright/internal/test/testdb, desc: put this test in internal/test/integration }
+            - { pkg: github.com/keywright/keywright/internal/tools/dsn, desc: it links every driver }
+            - { pkg: github.com/keywright/keywright/internal/tools/testdb, desc: put this test in internal/test/integration }
         no-peers:
           files: [$all, "!**/benchmarks/**/*_test.go"]
           deny:

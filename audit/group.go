@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // A faultyLink is a reference, with the finding that it would be on its own.
@@ -60,7 +60,7 @@ func (o *outcome) addGroup(key schema.TableColumn, group []faultyLink) {
 		links, names = append(links, fault.link), append(names, fault.link.From.String())
 	}
 	if others := names[1:]; len(others) > 0 {
-		f.Message += fmt.Sprintf(" This rule also finds %s of %s: %s.", report.Plural(len(others), "other reference"), key, report.List(others, 3))
+		f.Message += fmt.Sprintf(" This rule also finds %s of %s: %s.", words.Plural(len(others), "other reference"), key, words.List(others, 3))
 	}
 	o.add(links[0].From, f, o.remedies().Match(links...))
 }

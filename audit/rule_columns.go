@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // findFullColumns goes by the values, so it sees the columns that an application numbers.
@@ -33,7 +33,7 @@ func findFullColumns(s *survey, out *outcome) {
 		exact := float64(values[0]) / float64(limit)
 		f := Finding{Severity: severityAt(exact), Used: new(roughShare(exact))}
 		f.Message = fmt.Sprintf("Its values reach %s of what %s holds. No counter of its own warns of that, and a value above %s will be refused.",
-			report.Share(*f.Used), c.Type.SQL, report.Big(greatest))
+			words.Share(*f.Used), c.Type.SQL, words.Big(greatest))
 		if c.Type.Bytes <= 2 && s.isSmall(c.Table) {
 			f.lower("It is a small table, whose numbers may be fixed codes.")
 		}

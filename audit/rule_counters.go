@@ -8,8 +8,8 @@ import (
 
 	"github.com/keywright/keywright/audit/internal/remedy"
 	"github.com/keywright/keywright/audit/internal/sample"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // The shares of a range at which its exhaustion is reported.
@@ -60,7 +60,7 @@ func headroomOf(counter *schema.Counter, column schema.Type) headroom {
 }
 
 func (h headroom) String() string {
-	return fmt.Sprintf("next %s, limit %s", report.Big(h.next), report.Big(h.limit))
+	return fmt.Sprintf("next %s, limit %s", words.Big(h.next), words.Big(h.limit))
 }
 
 // positioned reports whether the column has a counter whose position is known.
@@ -93,9 +93,9 @@ func findExhaustion(s *survey, out *outcome) {
 			continue
 		}
 		f := Finding{Severity: severityAt(h.used), Used: &h.used}
-		f.Message = fmt.Sprintf("The counter has used %s of its range (%s). Inserts fail after %s more.", report.Share(h.used), h, report.Big(h.left))
+		f.Message = fmt.Sprintf("The counter has used %s of its range (%s). Inserts fail after %s more.", words.Share(h.used), h, words.Big(h.left))
 		if h.left.Sign() == 0 {
-			f.Message = fmt.Sprintf("The counter has run out (limit %s). Inserts fail.", report.Big(h.limit))
+			f.Message = fmt.Sprintf("The counter has run out (limit %s). Inserts fail.", words.Big(h.limit))
 		} else if s.isLookup(c) {
 			f.lower("It looks like a small lookup table, which may never grow that far.")
 		}
@@ -122,7 +122,7 @@ func (s *survey) findLooseSequences(out *outcome) {
 		default:
 			if h := headroomOf(counter, wide); h.used > warnAt {
 				message := fmt.Sprintf("This sequence is no column's default, and has used %s of its range (%s). Calls fail after %s more. "+
-					"The columns that get its numbers must be wide enough too.", report.Share(h.used), h, report.Big(h.left))
+					"The columns that get its numbers must be wide enough too.", words.Share(h.used), h, words.Big(h.left))
 				out.add(at, Finding{Severity: severityAt(h.used), Used: &h.used, Message: message}, s.remedies().Unlimit(counter))
 			}
 		}
@@ -198,7 +198,7 @@ func (s *survey) judgeByKeys(c schema.TableColumn, out *outcome) {
 	h := headroomOf(&guess, c.Type)
 	used := roughShare(h.used)
 	if used > warnAt {
-		message := fmt.Sprintf("The counter could not be read, but the keys reach an estimated %s of its range. Inserts fail after %s.", report.Share(used), report.Big(h.limit))
+		message := fmt.Sprintf("The counter could not be read, but the keys reach an estimated %s of its range. Inserts fail after %s.", words.Share(used), words.Big(h.limit))
 		s.addExhaustion(c, Finding{Severity: severityAt(used), Used: &used, Message: message}, h.next, out)
 	}
 }
@@ -242,7 +242,7 @@ func findCountersBehind(s *survey, out *outcome) {
 			continue
 		}
 		// The distance to a key is left vague, since it would give the key away.
-		f := Finding{Message: fmt.Sprintf("The counter gives %s next, ", report.Big(c.Counter.Next))}
+		f := Finding{Message: fmt.Sprintf("The counter gives %s next, ", words.Big(c.Counter.Next))}
 		switch {
 		case steps.Sign() == 0:
 			f.Severity, f.Message = Error, f.Message+"which is already in the table. Inserts that use it fail as duplicates."

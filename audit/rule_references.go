@@ -7,8 +7,8 @@ import (
 	"math/big"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // references yields the links from the tables to report on. It records a
@@ -81,7 +81,7 @@ func (s *survey) narrowNumber(l schema.Reference) (Finding, bool) {
 		return Finding{}, false // negative keys count only where there are some
 	}
 
-	f := Finding{Severity: Warning, Message: fmt.Sprintf("It cannot hold a key above %s.", report.Big(greatest))}
+	f := Finding{Severity: Warning, Message: fmt.Sprintf("It cannot hold a key above %s.", words.Big(greatest))}
 	reached := 0.0
 	if keys.Greatest != nil {
 		reached, _ = new(big.Rat).SetFrac(keys.Greatest, greatest).Float64()
@@ -96,7 +96,7 @@ func (s *survey) narrowNumber(l schema.Reference) (Finding, bool) {
 		}
 		h := headroomOf(&free, l.From.Type)
 		f.Used, reached = &h.used, max(reached, h.used)
-		f.Message = fmt.Sprintf("The key's counter has used %s of what this column can hold (%s).", report.Share(h.used), h)
+		f.Message = fmt.Sprintf("The key's counter has used %s of what this column can hold (%s).", words.Share(h.used), h)
 	}
 	f.Message += " Rows that refer to later keys will be refused."
 	switch {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/keywright/keywright/audit/internal/sample"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 func findMissingPrimaryKeys(s *survey, out *outcome) {
@@ -33,7 +33,7 @@ func findMissingPrimaryKeys(s *survey, out *outcome) {
 }
 
 func (s *survey) rowCount(t *schema.Table) string {
-	rows := report.Plural(int(s.rows(t).Value), "row")
+	rows := words.Plural(int(s.rows(t).Value), "row")
 	if !s.isSmall(t) {
 		return "an estimated " + rows
 	}
@@ -59,11 +59,11 @@ func findSplitRegistries(s *survey, out *outcome) {
 		for _, t := range o.tables {
 			schemas = append(schemas, t.Name.Schema)
 		}
-		f := Finding{Severity: Warning, Message: fmt.Sprintf("The schemas %s each have a copy of this table, ", report.List(schemas, 5))}
+		f := Finding{Severity: Warning, Message: fmt.Sprintf("The schemas %s each have a copy of this table, ", words.List(schemas, 5))}
 		if name == sample.NodesTable {
-			f.Message += fmt.Sprintf("and have given out the same nodes of one namespace (%s).", report.Plural(o.claims, "node"))
+			f.Message += fmt.Sprintf("and have given out the same nodes of one namespace (%s).", words.Plural(o.claims, "node"))
 		} else {
-			f.Message += fmt.Sprintf("and give out the same numbers under one name (%s).", report.Plural(o.claims, "sequence"))
+			f.Message += fmt.Sprintf("and give out the same numbers under one name (%s).", words.Plural(o.claims, "sequence"))
 		}
 		if o.held {
 			f.Severity, f.Message = Error, f.Message+" Two processes hold one node right now."

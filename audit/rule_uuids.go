@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // couldHoldUUIDs goes by the type. In SQLite any column but a rowid holds anything.
@@ -49,9 +49,9 @@ func (s *survey) among(n int, c schema.TableColumn) string {
 		noun = "key"
 	}
 	if n == total && n > 1 {
-		return "all " + report.Plural(total, noun)
+		return "all " + words.Plural(total, noun)
 	}
-	return fmt.Sprintf("%s of %s", report.Whole(n), report.Plural(total, noun))
+	return fmt.Sprintf("%s of %s", words.Whole(n), words.Plural(total, noun))
 }
 
 func findTextUUIDs(s *survey, out *outcome) {
@@ -64,7 +64,7 @@ func findTextUUIDs(s *survey, out *outcome) {
 		saved, known := s.bytesAcross(c, func(holder schema.TableColumn) float64 { return max(s.width(holder, keys)-16, 0) })
 		if known {
 			f.SavesBytes = &saved
-			f.Message += fmt.Sprintf(" That wastes an estimated %s in its rows, its indexes and %s.", report.Bytes(saved), report.Plural(len(s.links.Copies(c))-1, "referring column"))
+			f.Message += fmt.Sprintf(" That wastes an estimated %s in its rows, its indexes and %s.", words.Bytes(saved), words.Plural(len(s.links.Copies(c))-1, "referring column"))
 		} else {
 			out.skip(c.Table, "the saving is unknown, because this table or one that refers to it has no fresh statistics; run ANALYZE")
 		}
@@ -91,7 +91,7 @@ func findRandomKeys(s *survey, out *outcome) {
 		case !bytes.Known || cache <= 0:
 			out.skip(t, "the index's size is unknown, so it was not weighed against the cache: "+s.whyNoSize(t))
 		default:
-			f.Message += fmt.Sprintf(" The index takes an estimated %s, and the cache (%s) has %s.", report.Bytes(bytes.Value), s.server.CacheSetting, report.Bytes(cache))
+			f.Message += fmt.Sprintf(" The index takes an estimated %s, and the cache (%s) has %s.", words.Bytes(bytes.Value), s.server.CacheSetting, words.Bytes(cache))
 			if 2*bytes.Value > cache {
 				f.Severity = Warning
 				f.Message += " As it outgrows the cache, more and more inserts have to read a page first."
@@ -149,7 +149,7 @@ func findMixedSpellings(s *survey, out *outcome) {
 		}
 		var parts []string
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
-			parts = append(parts, report.Whole(counts[name])+" "+name)
+			parts = append(parts, words.Whole(counts[name])+" "+name)
 		}
 		f := Finding{Severity: Warning, Message: fmt.Sprintf("The sampled UUIDs are spelled in several ways that this column tells apart: %s. "+
 			"A lookup in one spelling misses a row in another, and one UUID can be the key of two rows.", strings.Join(parts, ", "))}

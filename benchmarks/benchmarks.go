@@ -14,8 +14,8 @@ import (
 	"github.com/keywright/keywright/benchmarks/internal/probe"
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/benchmarks/internal/workload"
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 // Run measures each database in turn. Its errors are one line, with no password.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/keywright/keywright/benchmarks"
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // small returns a quick configuration. Other tests use the same servers, so

@@ -11,7 +11,7 @@ import (
 	"github.com/keywright/keywright/benchmarks"
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // createAwkward makes a table with hard names and many types. Every value in it

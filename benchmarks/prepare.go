@@ -11,7 +11,7 @@ import (
 	"github.com/keywright/keywright/benchmarks/internal/like"
 	"github.com/keywright/keywright/benchmarks/internal/probe"
 	"github.com/keywright/keywright/benchmarks/internal/shape"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 const (

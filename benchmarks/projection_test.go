@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/benchmarks"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 var long = flag.Bool("long", false, "run the checks that take minutes: projections against real fills, and ten verdicts in a row")

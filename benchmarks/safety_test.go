@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/benchmarks"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func TestASuccessLeavesNothingBehind(t *testing.T) {

@@ -24,7 +24,7 @@ func (s *run) keep(ctx context.Context, request Request, result *Result) error {
 	result.Kept = true
 	recipe.AddOnce(&result.Plan.Application, keptAdvice)
 	_, err := s.prepareWayBack(ctx, request)
-	if _, refused := errors.AsType[*RefusedError](err); refused || errors.Is(err, recipe.ErrUnfit) {
+	if errors.As(err, new(*RefusedError)) || errors.Is(err, recipe.ErrUnfit) {
 		recipe.AddOnce(&result.Plan.Warnings, fmt.Sprintf("As things are, --revert would be refused: %v.", err))
 		return nil
 	}

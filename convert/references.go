@@ -6,8 +6,8 @@ import (
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/evidence"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // findReferences looks for references as the audit does. A conversion that has begun
@@ -51,7 +51,7 @@ func (s *run) findReferences(ctx context.Context, db *schema.Database) (graph *s
 		}
 	}
 	if unread != nil {
-		warnings = append(warnings, fmt.Sprintf("This account could not read the rows of %s, so only names and foreign keys showed the references there.", report.List(unread, 5)))
+		warnings = append(warnings, fmt.Sprintf("This account could not read the rows of %s, so only names and foreign keys showed the references there.", words.List(unread, 5)))
 	}
 	return search.Graph(), warnings, nil
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/oklog/ulid/v2"
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin"
@@ -23,10 +22,10 @@ func TestAllocationsAdded(t *testing.T) {
 			ID  sqltypes.UUID
 			Age uint
 		}
-		Event struct{ ID ulid.ULID }
+		Event struct{ ID ulid }
 	)
-	with, without := using(t, gormplugin.NamedFunc("ulid", ulid.Make)), dryRun()
-	id, event := keys.NewUUIDv7(), ulid.Make()
+	with, without := using(t, gormplugin.NamedFunc("ulid", newULID)), dryRun()
+	id, event := keys.NewUUIDv7(), newULID()
 	create := func(n int) func(*gorm.DB) *gorm.DB {
 		return func(db *gorm.DB) *gorm.DB {
 			rows := make([]Customer, n)

@@ -1,13 +1,11 @@
 package gormplugin_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"log"
 
 	"github.com/google/uuid"
-	"github.com/oklog/ulid/v2"
-	"github.com/rs/xid"
-	"github.com/segmentio/ksuid"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 	"gorm.io/gorm/utils/tests"
@@ -44,24 +42,20 @@ func Example() {
 
 func ExampleNamedFunc() {
 	plugin := gormplugin.New(gormplugin.Config{Generators: []gormplugin.NamedGenerator{
-		gormplugin.NamedFunc("ulid", ulid.Make),
-		gormplugin.NamedFunc("ksuid", ksuid.New),
-		gormplugin.NamedFunc("xid", xid.New),
+		gormplugin.NamedFunc("random", rand.Text), // or ulid.Make, ksuid.New, xid.New
 	}})
-	type Event struct {
-		ID      ulid.ULID   `gorm:"size:16"`
-		Receipt ksuid.KSUID `gorm:"type:varchar(27)" keywright:"ksuid"`
-		Trace   string      `gorm:"size:20" keywright:"xid"`
+	type Session struct {
+		ID string `gorm:"size:26" keywright:"random"`
 	}
 
 	db := dryRun()
 	if err := db.Use(plugin); err != nil {
 		log.Fatal(err)
 	}
-	var event Event
-	db.Create(&event)
-	fmt.Println(event.ID.IsZero(), event.Receipt.IsNil(), len(event.Trace))
-	// Output: false false 20
+	var session Session
+	db.Create(&session)
+	fmt.Println(len(session.ID))
+	// Output: 26
 }
 
 type printer struct{}

@@ -2,11 +2,11 @@ package gormplugin_test
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"strings"
 	"testing"
 
-	"github.com/oklog/ulid/v2"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
@@ -134,7 +134,20 @@ func TestABuiltInTypeIsFilledOnlyByTag(t *testing.T) {
 
 func TestSQLLoggerKeepsParametersHidden(t *testing.T) {
 	hiding := gormplugin.SQLLogger(logger.New(printer{}, logger.Config{ParameterizedQueries: true}))
-	if _, params := hiding.(gorm.ParamsFilter).ParamsFilter(t.Context(), "?", ulid.Make()); len(params) > 0 {
+	if _, params := hiding.(gorm.ParamsFilter).ParamsFilter(t.Context(), "?", newULID()); len(params) > 0 {
 		t.Errorf("the log would show %v", params)
 	}
+}
+
+// A ulid is another library's key, which is stored as 16 bytes.
+type ulid [16]byte
+
+func newULID() ulid { return ulid(keys.NewUUIDv7()) }
+
+func (u ulid) Value() (driver.Value, error) { return u[:], nil }
+
+func (u *ulid) Scan(value any) error {
+	stored, _ := value.([]byte)
+	copy(u[:], stored)
+	return nil
 }

@@ -53,7 +53,8 @@ func ExampleClockError() {
 
 	now = now.Add(-8 * time.Hour)
 	_, err = gen.Next(ctx)
-	if clock, ok := errors.AsType[*keys.ClockError](err); ok {
+	var clock *keys.ClockError
+	if errors.As(err, &clock) {
 		fmt.Println("behind by", clock.Behind.Round(time.Hour))
 	}
 	// Output: behind by 8h0m0s

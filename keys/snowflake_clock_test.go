@@ -46,8 +46,8 @@ func TestLargeStepBackFailsAtOnceAndRecovers(t *testing.T) {
 			g := r.start(keys.SnowflakeConfig{Registry: registry})
 			first := r.next(g)
 			r.step(-8 * time.Hour)
-			clockErr, ok := errors.AsType[*keys.ClockError](r.fails(r.Context(), g, 0, keys.ErrClockBehind))
-			if !ok || clockErr.Behind != 8*time.Hour {
+			var clockErr *keys.ClockError
+			if !errors.As(r.fails(r.Context(), g, 0, keys.ErrClockBehind), &clockErr) || clockErr.Behind != 8*time.Hour {
 				r.Fatalf("got %v, want to be 8h behind", clockErr)
 			}
 			wantError(r, g.Health(), keys.ErrClockBehind)

@@ -8,7 +8,7 @@ import (
 
 	bwmarrin "github.com/bwmarrin/snowflake"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"

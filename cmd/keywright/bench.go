@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/keywright/keywright/benchmarks"
-	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 func newBenchCommand() *cobra.Command {

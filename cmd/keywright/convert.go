@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 type convertFlags struct {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // convertOutput prints a conversion's plan, result or status.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // convertProgress prints a line for each step. Within a step it draws a bar for

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func TestConvertCommand(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 const registryDSNUsage = "the database, such as postgres://user:password@host/db (default $KEYWRIGHT_DSN)"

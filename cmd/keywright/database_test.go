@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 var databaseCommands = []string{"migrate status", "migrate down", "nodes", "nodes repair 0", "nodes layout wide-1ms", "new snowflake"}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 )

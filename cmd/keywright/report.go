@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keywright/keywright/benchmarks"
-	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 func newReportCommand() *cobra.Command {

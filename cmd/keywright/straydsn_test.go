@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func TestANameWithAColonAndAnAtIsNoDSN(t *testing.T) {

@@ -3,12 +3,11 @@ package keytype_test
 import (
 	"database/sql"
 	"database/sql/driver"
+	"encoding/base32"
 	"reflect"
 	"testing"
 
 	"github.com/google/uuid"
-	"github.com/oklog/ulid/v2"
-	"github.com/rs/xid"
 
 	"github.com/keywright/keywright/internal/keytype"
 	"github.com/keywright/keywright/sqltypes"
@@ -18,9 +17,16 @@ type (
 	bare      sqltypes.UUID
 	vendorID  sqltypes.UUID
 	embedding struct{ sqltypes.UUID }
+	// These are stored as the types of oklog/ulid and rs/xid are.
+	ulid [16]byte
+	xid  [12]byte
 )
 
 func (v vendorID) Value() (driver.Value, error) { return v[:], nil }
+func (u ulid) Value() (driver.Value, error)     { return u[:], nil }
+func (x xid) Value() (driver.Value, error) {
+	return base32.HexEncoding.WithPadding(base32.NoPadding).EncodeToString(x[:]), nil
+}
 
 func TestEachTypeSendsWhatItDeclares(t *testing.T) {
 	for key, generator := range map[driver.Valuer]string{
@@ -64,8 +70,8 @@ func TestStored(t *testing.T) {
 		{"", snowflake, keytype.Type{Form: keytype.Text, Width: 19}},
 		{"", "", keytype.Type{Form: keytype.Text}},
 		{int32(0), snowflake, keytype.Type{Form: keytype.Integer, Width: 4}},
-		{ulid.ULID{}, ulid.ULID{}, keytype.Type{Form: keytype.Bytes, Width: 16}},
-		{xid.ID{}, xid.ID{}, keytype.Type{Form: keytype.Text, Width: 20}},
+		{ulid{}, ulid{}, keytype.Type{Form: keytype.Bytes, Width: 16}},
+		{xid{}, xid{}, keytype.Type{Form: keytype.Text, Width: 20}},
 		{bare{}, id, keytype.Type{}},
 	} {
 		if got := keytype.Stored(reflect.TypeOf(c.field), reflect.TypeOf(c.key)); got != c.want {

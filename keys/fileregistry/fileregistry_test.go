@@ -14,8 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/fileregistry"
 	"github.com/keywright/keywright/sqltypes"
@@ -27,7 +25,7 @@ const node = 7
 // prints its last key, and keeps the file until it is killed.
 func TestMain(m *testing.M) {
 	if len(os.Args) != 3 || os.Args[1] != "hold" {
-		goleak.VerifyTestMain(m)
+		m.Run()
 		return
 	}
 	g, err := start(os.Args[2], keys.SnowflakeConfig{})

@@ -62,6 +62,6 @@ func once[T any](ctx context.Context, calls func() (T, error)) (none T, _ error)
 
 // disconnected reports whether the client lost its server, and is looking for another.
 func disconnected(err error) bool {
-	_, broken := errors.AsType[*net.OpError](err)
+	broken := errors.As(err, new(*net.OpError))
 	return broken || err != nil && unless(err, zk.ErrConnectionClosed, zk.ErrNoServer, zk.ErrSessionExpired, zk.ErrSessionMoved) == nil
 }

@@ -6,8 +6,9 @@ import (
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/benchmarks/internal/shape"
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/tools/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // Forgo records that the copy cannot have one of the table's indexes, and
@@ -24,7 +25,7 @@ func (s *Source) Forgo(name, why string) string {
 	s.forgone = append(s.forgone, index)
 	return fmt.Sprintf("The index %s is not built, because %s. Its size is an estimate: that of the real one, %s for %s rows with any bloat, "+
 		"scaled by the rows and the same for every key. Timings, log volume and the cache leave it out.",
-		name, why, report.Size(float64(index.Bytes.Value)), report.Whole(s.rows()))
+		name, why, report.Size(float64(index.Bytes.Value)), words.Whole(s.rows()))
 }
 
 // rows returns the table's number of rows, or 0 if nothing tells it.

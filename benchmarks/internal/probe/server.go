@@ -15,8 +15,8 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/engine"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 const uninterruptedFor = 2 * time.Minute

@@ -13,8 +13,8 @@ import (
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/benchmarks/internal/shape"
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 // sqlite probes SQLite.

@@ -20,7 +20,7 @@ import (
 	"slices"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // A Plan says how large the model is.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 var colours = map[string]report.Colour{

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // sameSize is the share within which two tables count as equally large.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // writeCSV writes a line for each index of each run, as grown, after any churn

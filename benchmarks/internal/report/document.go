@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // document lays out the results, with a chapter for each server.

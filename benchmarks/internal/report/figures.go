@@ -6,7 +6,7 @@ import (
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // relative shows a figure with its ratio to the baseline's.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // A Chapter is all that is said about one server.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 var update = flag.Bool("update", false, "draw the manual's charts again")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // The remarks follow the verdict's choice. Each is empty where it has nothing to say.

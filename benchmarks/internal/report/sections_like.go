@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // copied shows what was taken from the user's table, so that they can check it.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 func (c *Chapter) fillByRate() report.Section {

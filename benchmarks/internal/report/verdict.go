@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/benchmarks/internal/results"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // verdict answers "which key should I use here?" from the figures alone. With

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // Read parses a saved file.

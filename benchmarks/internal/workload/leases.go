@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/tools/dsn"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"

@@ -9,7 +9,7 @@ import (
 	"github.com/keywright/keywright/convert/internal/postgres/calls"
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/sqltext"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 func (pg *converter) Plan(ctx context.Context, s *recipe.Session, f *recipe.Family, p *recipe.Draft) error {
@@ -145,6 +145,6 @@ func (x *facts) warnOfFunctions(p *recipe.Draft) {
 		}
 	}
 	if len(functions) > 0 {
-		p.Warn("These functions use a converted table or one of its views, and keep their text. Check the types of their variables and results: %s.", report.List(functions, 10))
+		p.Warn("These functions use a converted table or one of its views, and keep their text. Check the types of their variables and results: %s.", words.List(functions, 10))
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keywright/keywright/internal/report"
 	"github.com/keywright/keywright/internal/schema"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // A LookAlike is a column that seems to refer to the key, and is not converted.
@@ -124,6 +124,6 @@ func (f *Family) listLookAlikes(graph *schema.Graph, left []schema.Reference, cs
 func (p *Draft) RefuseUndecided() {
 	if likely := p.Undecided(); likely != nil {
 		p.Refuse("the key is likely referred to, without a foreign key, by %s: name each column in --also to convert it, or in --not if it is no reference; both take patterns, as in --also '*'",
-			report.List(likely, 10))
+			words.List(likely, 10))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // TestInstall follows the README's install steps, on a repository made of the working tree.

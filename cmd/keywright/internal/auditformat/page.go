@@ -13,7 +13,8 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 var (
@@ -75,7 +76,7 @@ func (r view) writePage(w io.Writer) error {
 
 	drawn, err := template.New("page").Funcs(template.FuncMap{
 		"name": r.name, "picture": r.picture, "gist": r.gist, "tie": tie, "bar": barLength,
-		"share": report.Share, "whole": report.Whole[int], "plural": report.Plural, "list": report.List, "join": strings.Join,
+		"share": words.Share, "whole": words.Whole[int], "plural": words.Plural, "list": words.List, "join": strings.Join,
 		"splitAfter": strings.SplitAfter, "hasPrefix": strings.HasPrefix,
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -100,15 +101,15 @@ func (r view) gist(f audit.Finding) string {
 		parts = append(parts, "runs out about "+f.RunsOutAt.Format(time.DateOnly))
 	}
 	if f.SavesBytes != nil && *f.SavesBytes > 0 {
-		parts = append(parts, "saves about "+report.Bytes(*f.SavesBytes))
+		parts = append(parts, "saves about "+words.Bytes(*f.SavesBytes))
 	}
 	references := count(f.Family, func(m audit.Member) bool { return m.Parent >= 0 && m.Certainty != possible })
 	switch atFault := count(f.Family, func(m audit.Member) bool { return m.Parent >= 0 && m.Severity != "" }); {
 	case atFault > 0:
 		key := f.Family[0]
-		parts = append(parts, fmt.Sprintf("%s of %s to %s", report.Whole(atFault), report.Plural(references, "reference"), r.name(key.Schema, key.Table, key.Column)))
+		parts = append(parts, fmt.Sprintf("%s of %s to %s", words.Whole(atFault), words.Plural(references, "reference"), r.name(key.Schema, key.Table, key.Column)))
 	case references > 0:
-		parts = append(parts, report.Plural(references, "reference"))
+		parts = append(parts, words.Plural(references, "reference"))
 	}
 	return strings.Join(parts, " · ")
 }

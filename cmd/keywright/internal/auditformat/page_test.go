@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }

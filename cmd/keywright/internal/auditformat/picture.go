@@ -8,7 +8,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // The measures of a picture, in pixels.
@@ -58,7 +59,7 @@ func (r view) picture(family []audit.Member) *picture {
 			b.Name = shorten(m.Table + "." + m.Column)
 		}
 		if b.used > 0 {
-			b.Detail += " · " + report.Share(*m.Used) + " used"
+			b.Detail += " · " + words.Share(*m.Used) + " used"
 		}
 		b.Detail = shorten(b.Detail)
 		boxOf[i] = len(p.Boxes)
@@ -66,9 +67,9 @@ func (r view) picture(family []audit.Member) *picture {
 	}
 	if rest := len(family) - len(p.Boxes); rest > 0 {
 		atFault := count(family, func(m audit.Member) bool { return m.Severity != "" }) - count(p.Boxes, func(b box) bool { return b.Severity != "" })
-		more := box{Name: "and " + report.Plural(rest, "more column"), Detail: "listed below", Certainty: "rest"}
+		more := box{Name: "and " + words.Plural(rest, "more column"), Detail: "listed below", Certainty: "rest"}
 		if atFault > 0 {
-			more.Detail = report.Whole(atFault) + " of them at fault"
+			more.Detail = words.Whole(atFault) + " of them at fault"
 		}
 		p.Boxes = append(p.Boxes, more)
 	}

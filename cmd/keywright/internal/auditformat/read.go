@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
 )
 
 // Read reads the JSON of an earlier audit, to serve as a baseline.

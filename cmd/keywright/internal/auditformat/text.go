@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // A small report is printed whole. A larger one is cut to a screen or two,
@@ -33,16 +34,16 @@ func (r view) document(whole bool) report.Document {
 	}
 	if cut := !whole && len(r.Findings) > wholeFindings; cut {
 		chapter.Sections = append(chapter.Sections, r.spelledOut("The worst findings", worst(tasks), true))
-		leftOut = append(leftOut, report.Plural(len(r.Findings)-worstFindings, "more finding"))
+		leftOut = append(leftOut, words.Plural(len(r.Findings)-worstFindings, "more finding"))
 	} else {
 		chapter.Sections = append(chapter.Sections, r.spelledOut("Findings", r.Findings, false))
 	}
 	if !whole && len(gaps) > wholeGaps {
-		leftOut, gaps = append(leftOut, report.Plural(len(gaps)-wholeGaps, "more reason")+" for not checking"), gaps[:wholeGaps]
+		leftOut, gaps = append(leftOut, words.Plural(len(gaps)-wholeGaps, "more reason")+" for not checking"), gaps[:wholeGaps]
 	}
 	chapter.Sections = append(chapter.Sections, notChecked(gaps, whole))
 	if !whole && len(r.Tables) > wholeTables {
-		leftOut = append(leftOut, "the keys of "+report.Plural(len(r.Tables), "table"))
+		leftOut = append(leftOut, "the keys of "+words.Plural(len(r.Tables), "table"))
 	} else {
 		chapter.Sections = append(chapter.Sections, report.Section{Title: "Keys", Intro: keysIntro, Table: r.keys(r.Tables)})
 	}
@@ -62,7 +63,7 @@ func (r view) overview(tasks []task) report.Section {
 	for _, t := range tasks {
 		first, number := t.Findings[0], report.Cell{Text: counted(len(t.Findings), t.Severity)}
 		if fresh := count(t.Findings, isNew); fresh > 0 {
-			number.Aside = report.Whole(fresh) + " new"
+			number.Aside = words.Whole(fresh) + " new"
 		}
 		table.Rows = append(table.Rows, []report.Cell{number, {Text: t.Action}, {Text: t.Rule}, {Text: r.name(first.Schema, first.Table, first.Column)}})
 	}
@@ -109,7 +110,7 @@ func notChecked(gaps []gap, whole bool) report.Section {
 			names = len(g.Tables)
 		}
 		section.Items = append(section.Items, report.Item{
-			Title: report.List(g.Tables, names), Text: fmt.Sprintf("Reason: %s. Affects: %s.", g.Reason, strings.Join(g.Rules, ", ")),
+			Title: words.List(g.Tables, names), Text: fmt.Sprintf("Reason: %s. Affects: %s.", g.Reason, strings.Join(g.Rules, ", ")),
 		})
 	}
 	return section

@@ -9,7 +9,8 @@ import (
 
 	"github.com/keywright/keywright/audit"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/tools/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // A view is a report that is being printed. It says what every format shows in the same way.
@@ -68,21 +69,21 @@ func isNew(f audit.Finding) bool { return f.New }
 // counted spells "2 errors" and "2 info".
 func counted(n int, severity audit.Severity) string {
 	if severity == audit.Info {
-		return report.Whole(n) + " info"
+		return words.Whole(n) + " info"
 	}
-	return report.Plural(n, string(severity))
+	return words.Plural(n, string(severity))
 }
 
 func (r view) summary() string {
 	all := func(severity audit.Severity) string { return counted(r.countOf(severity), severity) }
-	text := fmt.Sprintf("%s, %s and %s in %s.", all(audit.Error), all(audit.Warning), all(audit.Info), report.Plural(len(r.Tables), "table"))
+	text := fmt.Sprintf("%s, %s and %s in %s.", all(audit.Error), all(audit.Warning), all(audit.Info), words.Plural(len(r.Tables), "table"))
 	switch {
 	case len(r.Tables) == 0:
 		return "There were no tables to audit."
 	case len(r.Findings) == 0:
-		text = "No findings in " + report.Plural(len(r.Tables), "table") + "."
+		text = "No findings in " + words.Plural(len(r.Tables), "table") + "."
 	case r.BaselineAt != nil:
-		text += fmt.Sprintf(" %s new since %s.", report.Plural(count(r.Findings, isNew), "finding"), r.BaselineAt.Format(time.DateOnly))
+		text += fmt.Sprintf(" %s new since %s.", words.Plural(count(r.Findings, isNew), "finding"), r.BaselineAt.Format(time.DateOnly))
 	}
 	switch {
 	case slices.ContainsFunc(r.NotChecked, func(n audit.NotChecked) bool { return n.Headroom }):
@@ -179,7 +180,7 @@ const keysIntro = "A ~ marks an estimate. Key bytes are those in rows, indexes a
 func (r view) keys(tables []audit.Table) report.Table {
 	table := report.Table{Header: []string{"Table", "Key", "Kind", "Rows", "Used", "Key bytes", "Per day", "Runs out"}, Labels: 3}
 	for _, t := range tables {
-		rows := optional(t.Rows, report.Whole)
+		rows := optional(t.Rows, words.Whole)
 		if t.Rows != nil && !t.RowsExact {
 			rows.Text = "~" + rows.Text
 		}
@@ -188,8 +189,8 @@ func (r view) keys(tables []audit.Table) report.Table {
 			{Text: cmp.Or(strings.Join(t.Key, ", "), "none")},
 			{Text: t.Kind},
 			rows,
-			optional(t.Used, report.Share),
-			optional(t.KeyBytes, func(bytes int64) string { return "~" + report.Bytes(bytes) }),
+			optional(t.Used, words.Share),
+			optional(t.KeyBytes, func(bytes int64) string { return "~" + words.Bytes(bytes) }),
 			optional(t.PerDay, report.Count),
 			optional(t.RunsOutAt, func(at time.Time) string { return "~" + at.Format(time.DateOnly) }),
 		})

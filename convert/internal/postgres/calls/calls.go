@@ -12,7 +12,7 @@ import (
 
 	"github.com/keywright/keywright/convert/internal/recipe"
 	"github.com/keywright/keywright/internal/engine/sqltext"
-	"github.com/keywright/keywright/internal/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // A Function is a function or a procedure.
@@ -72,7 +72,7 @@ func Broken(functions []*Function, keys map[string][]string, to string) []string
 		text := fmt.Sprintf("%s passes %s to %s, which takes no %s: change that parameter, or add a function of the same name that takes one",
 			m.callers[0], m.column, m.called.Signature, to)
 		if len(m.callers) > 1 {
-			text += ". It is also called so by " + report.List(m.callers[1:], 3)
+			text += ". It is also called so by " + words.List(m.callers[1:], 3)
 		}
 		return text
 	})

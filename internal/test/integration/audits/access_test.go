@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 var servers = []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}

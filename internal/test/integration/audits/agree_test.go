@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // The audit and the conversion must agree on what a reference is, and on what a UUID is.

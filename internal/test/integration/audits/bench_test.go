@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // eachEngine gives f a server of its own, so that other databases do not weigh on its catalog.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // traits are what a table may have that bears on a conversion. In them {t} is the

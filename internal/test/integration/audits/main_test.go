@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 var long = flag.Bool("long", false, "also audit replicas, and execute the conversions on MariaDB")

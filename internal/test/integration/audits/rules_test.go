@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func TestEachFaultIsFoundAndItsRemedyMendsIt(t *testing.T) {

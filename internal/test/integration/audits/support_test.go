@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/audit"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // runScript runs statements that each end a line with a semicolon, on one

@@ -7,7 +7,7 @@ import (
 
 	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // odd has a space, every engine's quote, a dot, and the signs of a placeholder.

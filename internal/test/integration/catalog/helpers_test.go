@@ -15,7 +15,7 @@ import (
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // A database is one test's own.

@@ -12,7 +12,7 @@ import (
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/catalog"
 	"github.com/keywright/keywright/internal/schema"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 var servers = []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}

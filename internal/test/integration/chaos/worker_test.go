@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
-	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/tools/dsn"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/etcdregistry"
 	"github.com/keywright/keywright/keys/sqlregistry"

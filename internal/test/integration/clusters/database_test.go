@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/migrations"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/registrytest"
 	"github.com/keywright/keywright/keys/sqlregistry"

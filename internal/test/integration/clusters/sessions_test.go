@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // sessionQueries show who holds a lock and who waits for it. Each yields one column of text.

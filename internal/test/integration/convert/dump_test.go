@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // A database is one test's own.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func onServers(t *testing.T, f func(*testing.T, *database)) {

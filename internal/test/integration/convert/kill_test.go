@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // A killer runs the real program, and kills it once within each step.

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 var exhaustive = flag.Bool("exhaustive", false, "run every conversion through every test, with more schemas")

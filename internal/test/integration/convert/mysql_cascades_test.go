@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // The cascade comes before the copy has its foreign keys, and stays uncommitted

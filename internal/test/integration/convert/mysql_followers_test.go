@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // withMySQLReplica runs a trial as an account without SUPER, on a primary that has a replica.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // owner returns the database as a new account sees it, with rights on it alone.

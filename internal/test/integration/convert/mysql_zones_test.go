@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // In the zone Berlin, the times 1698539400 and 1698543000 are both 02:30.

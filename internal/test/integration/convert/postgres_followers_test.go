@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // A followed trial has a replica and a subscriber, and is run by a role that is no superuser.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // swapUnderReaders swaps while some clients repeat transactions, one of which always holds a table. No transaction may fail.

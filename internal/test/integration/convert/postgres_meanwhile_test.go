@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // fails checks that a run ends in an error with all the given phrases.

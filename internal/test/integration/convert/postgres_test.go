@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 //go:embed testdata/postgres_everything.sql

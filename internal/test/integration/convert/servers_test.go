@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // By default MySQL 9.6 runs cascades above InnoDB. A REPLACE then deletes other

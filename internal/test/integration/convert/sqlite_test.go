@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/convert"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 const sqliteID = "0198c1de-7a3b-7c00-8f00-0123456789ab"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // A trial is a database with a design, its writers, and a conversion to run on it.

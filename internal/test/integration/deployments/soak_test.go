@@ -11,7 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/sqltypes"
 )
 

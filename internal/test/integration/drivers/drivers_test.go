@@ -15,7 +15,7 @@ import (
 
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/engine/catalog"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/keys/sqlregistry"

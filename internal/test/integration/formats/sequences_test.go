@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/migrations"
 )

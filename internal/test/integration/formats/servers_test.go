@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/keys/sqlregistry"

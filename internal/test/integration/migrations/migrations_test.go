@@ -16,7 +16,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"

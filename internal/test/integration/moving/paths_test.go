@@ -14,7 +14,7 @@ import (
 
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 )

@@ -14,7 +14,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // An app is a database, and the release that runs on it without the plugin.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/sqltypes"
 )
 

@@ -15,8 +15,8 @@ import (
 	"gorm.io/plugin/dbresolver"
 
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/dsn"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/migrations"

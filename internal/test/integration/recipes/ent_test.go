@@ -13,7 +13,7 @@ import (
 	"github.com/keywright/keywright/internal/test/integration/recipes/ent/invoice"
 	"github.com/keywright/keywright/internal/test/integration/recipes/ent/order"
 	"github.com/keywright/keywright/internal/test/integration/recipes/model"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 )

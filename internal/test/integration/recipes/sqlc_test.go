@@ -13,7 +13,7 @@ import (
 	"github.com/keywright/keywright/internal/test/integration/recipes/sqlc/mysql"
 	"github.com/keywright/keywright/internal/test/integration/recipes/sqlc/postgres"
 	"github.com/keywright/keywright/internal/test/integration/recipes/sqlc/sqlite"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 )

@@ -17,8 +17,8 @@ import (
 	"gorm.io/plugin/dbresolver"
 
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/dsn"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/sqltypes"
 )
 

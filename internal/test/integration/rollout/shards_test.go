@@ -8,7 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/keywright/keywright/gormplugin"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // twoShards returns two databases with empty tables, and a process that writes to both.

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/dsn"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/sequence"
 )

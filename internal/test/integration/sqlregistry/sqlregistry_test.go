@@ -12,7 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/keys/registrytest"
 	"github.com/keywright/keywright/keys/sequence"

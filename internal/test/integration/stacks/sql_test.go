@@ -13,7 +13,7 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/pgdialect"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 	"github.com/keywright/keywright/sqltypes/pgxtypes"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 const user, password = "keywright_tls_user", "the-right-1"

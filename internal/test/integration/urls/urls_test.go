@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/keywright/keywright/internal/dsn"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/migrations"
 )
 

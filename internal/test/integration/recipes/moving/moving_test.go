@@ -25,7 +25,7 @@ import (
 	"github.com/keywright/keywright/internal/test/integration/recipes/gormgen/orders"
 	"github.com/keywright/keywright/internal/test/integration/recipes/gormgen/query"
 	"github.com/keywright/keywright/internal/test/integration/recipes/model"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys/keystest"
 	"github.com/keywright/keywright/migrations"
 	"github.com/keywright/keywright/sqltypes"

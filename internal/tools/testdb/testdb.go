@@ -17,7 +17,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
-	"github.com/keywright/keywright/internal/dsn"
+	"github.com/keywright/keywright/internal/tools/dsn"
 )
 
 // An Engine is a server and a way of connecting to it.

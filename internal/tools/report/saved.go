@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/keywright/keywright/internal/words"
 )
 
 // The limits of a saved file. An entry of a list can be spelled in three bytes
@@ -68,9 +70,9 @@ func (s Saved[T]) parse(data []byte, file *T) error {
 	entries, digits := weigh(data)
 	switch most := min(mostEntries, freeEntries+len(data)/bytesPerEntry); {
 	case entries > most:
-		return fmt.Errorf("it is too large: its lists have %s entries, and the limit for a file of its size is %s", Whole(entries), Whole(most))
+		return fmt.Errorf("it is too large: its lists have %s entries, and the limit for a file of its size is %s", words.Whole(entries), words.Whole(most))
 	case digits > longestNumber:
-		return fmt.Errorf("it has a number of %s digits", Whole(digits))
+		return fmt.Errorf("it has a number of %s digits", words.Whole(digits))
 	}
 	if err := json.Unmarshal(data, file); err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/dsn"
 	"github.com/keywright/keywright/internal/engine"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 func TestParse(t *testing.T) {

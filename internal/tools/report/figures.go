@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/keywright/keywright/internal/words"
 )
 
 // Missing is shown for a figure that could not be measured. In arithmetic such
@@ -50,15 +52,10 @@ func Times(x float64) string { return spell("%.2f×", x) }
 
 // Size spells a number of bytes in KiB, MiB, GiB or TiB.
 func Size(x float64) string {
-	switch {
-	case x < 1<<20:
-		return spell("%.0f KiB", x/(1<<10))
-	case x < 1<<30:
-		return spell("%.1f MiB", x/(1<<20))
-	case x < 1<<40:
-		return spell("%.1f GiB", x/(1<<30))
+	if !Known(x) {
+		return Missing
 	}
-	return spell("%.1f TiB", x/(1<<40))
+	return words.Size(x)
 }
 
 // Digits spells a figure with three significant digits, and at most three decimals.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keywright/keywright/internal/dsn"
-	"github.com/keywright/keywright/internal/test/testdb"
+	"github.com/keywright/keywright/internal/tools/dsn"
+	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
 // secret marks the pieces of a password. No message has these letters by chance.
