@@ -17,7 +17,8 @@ type place struct{ rule, schema, table, column string }
 
 // compare marks the findings that are new, and forecasts each counter.
 func (r *Report) compare(baseline *Report) {
-	r.BaselineAt = new(baseline.TakenAt.UTC())
+	takenAt := baseline.TakenAt.UTC()
+	r.BaselineAt = &takenAt
 	schemaOf := r.schemaMapping(baseline)
 
 	severities, used, limits := map[place]Severity{}, map[place]*float64{}, map[place]*big.Int{}
@@ -64,7 +65,8 @@ func (r *Report) compare(baseline *Report) {
 			// The share that is left stands for the numbers that are left.
 			left, _ := new(big.Int).Sub(t.Counter.Limit, t.Counter.Next).Float64()
 			span := (max(left, -left) + 1) / (1 - *t.Used)
-			t.PerDay = new((*t.Used - *before) * span * float64(day) / float64(elapsed))
+			perDay := (*t.Used - *before) * span * float64(day) / float64(elapsed)
+			t.PerDay = &perDay
 		}
 		t.RunsOutAt = r.runsOut(used[at], t.Used, elapsed)
 	}
@@ -126,5 +128,6 @@ func (r *Report) runsOut(before, now *float64, elapsed time.Duration) *time.Time
 	if left > float64(century) {
 		return nil
 	}
-	return new(r.TakenAt.Add(time.Duration(left)).Truncate(time.Second))
+	at := r.TakenAt.Add(time.Duration(left)).Truncate(time.Second)
+	return &at
 }

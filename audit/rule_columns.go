@@ -31,7 +31,8 @@ func findFullColumns(s *survey, out *outcome) {
 			continue
 		}
 		exact := float64(values[0]) / float64(limit)
-		f := Finding{Severity: severityAt(exact), Used: new(roughShare(exact))}
+		used := roughShare(exact)
+		f := Finding{Severity: severityAt(exact), Used: &used}
 		f.Message = fmt.Sprintf("Its values reach %s of what %s holds. No counter of its own warns of that, and a value above %s will be refused.",
 			words.Share(*f.Used), c.Type.SQL, words.Big(greatest))
 		if c.Type.Bytes <= 2 && s.isSmall(c.Table) {

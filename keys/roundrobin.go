@@ -163,7 +163,8 @@ func (r *Rotation[K]) ask(ctx context.Context, m *member[K], untried int, call f
 	case err != nil && ctx.Err() == nil: // a caller who gave up is not the member's fault
 		now := time.Since(r.start)
 		m.failures.Add(1)
-		m.lastErr.Store(new(err))
+		failure := err // so that only a failure allocates
+		m.lastErr.Store(&failure)
 		m.restUntil.Store(int64(now + max(shortestRest, restFactor*(now-began))))
 	}
 	return err

@@ -71,7 +71,8 @@ func (f *fallback) try(ctx context.Context, lease func(context.Context) error) e
 	err := lease(ctx)
 	if err != nil && ctx.Err() == nil {
 		f.failedStarts.Add(1)
-		f.startErr.Store(new(fmt.Errorf("%w: %w", errNoNodeYet, err)))
+		startErr := fmt.Errorf("%w: %w", errNoNodeYet, err)
+		f.startErr.Store(&startErr)
 	}
 	return err
 }

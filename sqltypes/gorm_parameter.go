@@ -51,7 +51,8 @@ func parameter[K ~[16]byte](d driverKind, key K) gormkey.Parameter {
 	case postgresDriver:
 		return textParameter[K](key)
 	}
-	return new(binaryParameter[K](key))
+	parameter := binaryParameter[K](key)
+	return &parameter
 }
 
 type binaryParameter[K any] [16]byte

@@ -110,7 +110,7 @@ func TestTheStringOptionReadsWhatItWrites(t *testing.T) {
 		Moving   sqltypes.SnowflakeOf[acceptingPlain] `json:",string"`
 		Token    sqltypes.SnowflakeOf[hexTokens]      `json:",string"`
 	}
-	want := row{1, 2, new(sqltypes.SnowflakeOf[ordPrefix](3)), 4, 255}
+	want := row{1, 2, pointerTo(sqltypes.SnowflakeOf[ordPrefix](3)), 4, 255}
 	data, _ := json.Marshal(want)
 	var got row
 	if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
@@ -141,3 +141,5 @@ func TestModelDiffersFromGORMsOnlyInItsKey(t *testing.T) {
 		}
 	}
 }
+
+func pointerTo[T any](v T) *T { return &v }

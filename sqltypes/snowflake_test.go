@@ -17,7 +17,7 @@ func refused(t *testing.T, input any, err error, reason string) {
 }
 
 func TestSnowflakeScan(t *testing.T) {
-	for _, src := range []any{int64(7), uint64(7), 7, Snowflake(7), new(Snowflake(7)), []byte("7"), "7", "0000000000000000000007"} {
+	for _, src := range []any{int64(7), uint64(7), 7, Snowflake(7), pointerTo(Snowflake(7)), []byte("7"), "7", "0000000000000000000007"} {
 		var s Snowflake
 		if err := s.Scan(src); err != nil || s != 7 {
 			t.Errorf("Scan(%#v) = %d, %v", src, s, err)

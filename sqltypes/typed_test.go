@@ -271,7 +271,7 @@ func TestScanSeesOnlyStoredKeysOfItsEntity(t *testing.T) {
 		s.Scan(SnowflakeOf[bare](8)),
 		s.Scan(sql.Null[SnowflakeOf[bare]]{V: 8, Valid: true}),
 		new(UUIDOf[order]).Scan(UUIDTextOf[bare](example)),
-		new(UUIDTextOf[order]).Scan(new(UUIDOf[bare](example))),
+		new(UUIDTextOf[order]).Scan(pointerTo(UUIDOf[bare](example))),
 	} {
 		refused(t, "another entity's key", err, "a key of sqltypes.bare, where one of sqltypes.order is due")
 	}
@@ -279,7 +279,8 @@ func TestScanSeesOnlyStoredKeysOfItsEntity(t *testing.T) {
 
 func TestTypedKeysHaveTheMethodsOfTheirPlainTypes(t *testing.T) {
 	for plain, typed := range map[any]any{new(Snowflake): new(SnowflakeOf[bare]), new(UUID): new(UUIDOf[bare]), new(UUIDText): new(UUIDTextOf[bare])} {
-		for method := range reflect.TypeOf(plain).Methods() {
+		for i := range reflect.TypeOf(plain).NumMethod() {
+			method := reflect.TypeOf(plain).Method(i)
 			if _, ok := reflect.TypeOf(typed).MethodByName(method.Name); !ok {
 				t.Errorf("%T lacks %s", typed, method.Name)
 			}

@@ -101,7 +101,7 @@ func TestUUIDCodecOnRandomKeys(t *testing.T) {
 }
 
 func TestUUIDScan(t *testing.T) {
-	sources := []any{example[:], [16]byte(example), example, UUIDText(example), new(example)}
+	sources := []any{example[:], [16]byte(example), example, UUIDText(example), pointerTo(example)}
 	for _, form := range uuidForms {
 		sources = append(sources, form, strings.ToUpper(form), []byte(form))
 	}
@@ -180,3 +180,5 @@ func FuzzUUID(f *testing.F) {
 		checkReaders(t, input, UUIDTextOf[bare]{42}, UUIDTextOf[bare](want), ok)
 	})
 }
+
+func pointerTo[T any](v T) *T { return &v }

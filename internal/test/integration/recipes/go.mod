@@ -2,7 +2,10 @@ module github.com/keywright/keywright/internal/test/integration/recipes
 
 go 1.26.0
 
-replace github.com/keywright/keywright => ../../../..
+replace (
+	github.com/keywright/keywright => ../../../..
+	github.com/keywright/keywright/internal/tools => ../../../tools
+)
 
 require (
 	ariga.io/atlas v0.36.2-0.20250730182955-2c6300d0a3e1
@@ -18,6 +21,7 @@ require (
 	github.com/labstack/echo/v4 v4.16.6
 	github.com/redis/go-redis/v9 v9.24.1
 	github.com/keywright/keywright v0.0.0
+	github.com/keywright/keywright/internal/tools v0.0.0
 	github.com/swaggo/swag v1.16.6
 	github.com/vektah/gqlparser/v2 v2.5.64
 	gorm.io/driver/mysql v1.5.7
