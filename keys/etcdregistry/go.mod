@@ -3,7 +3,7 @@ module github.com/keywright/keywright/keys/etcdregistry
 go 1.26.0
 
 require (
-	github.com/keywright/keywright v0.0.0-00010101000000-000000000000
+	github.com/keywright/keywright v0.0.0-20270102100033-3eaa24c39d05
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.etcd.io/etcd/client/v3 v3.7.4
 	google.golang.org/grpc v1.85.0

@@ -4,7 +4,7 @@ go 1.25
 
 require (
 	github.com/prometheus/client_golang v1.21.1
-	github.com/keywright/keywright v0.0.0-00010101000000-000000000000
+	github.com/keywright/keywright v0.0.0-20270102100033-3eaa24c39d05
 )
 
 require (
