@@ -14,6 +14,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/keywright/keywright/gormplugin/internal/otherrow"
 	"github.com/keywright/keywright/gormplugin/internal/target"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/keytype"
@@ -113,8 +114,8 @@ func failOnTakenKeys(db *gorm.DB) {
 
 func (u *upsert) guardedConflict(stmt *gorm.Statement) clause.OnConflict {
 	conflict, _ := onConflict(stmt)
-	if u.otherRow != nil && len(conflict.DoUpdates) > 0 {
-		conflict.DoUpdates = slices.Concat(clause.Set{u.failOnOtherRow(stmt)}, conflict.DoUpdates)
+	if len(conflict.DoUpdates) > 0 {
+		conflict.DoUpdates = slices.Concat(u.otherRow, conflict.DoUpdates)
 	}
 	if u.taken == nil {
 		return conflict
@@ -226,7 +227,8 @@ func explainTaken(db *gorm.DB) {
 	case db.Error == nil:
 	case strings.Contains(db.Error.Error(), takenMark):
 		db.Error = fmt.Errorf("%w (%w)", takenError(db.Statement), db.Error)
-	case strings.Contains(db.Error.Error(), otherRowMark):
-		db.Error = fmt.Errorf("%w (%w)", otherRowError(db.Statement), db.Error)
+	case strings.Contains(db.Error.Error(), otherrow.Mark):
+		db.Error = fmt.Errorf("%w: a row of %s with another key holds one of the unique values, and would have been changed; "+
+			"to update that row, load it first, or use Create with clause.OnConflict (%w)", ErrConflict, db.Statement.Schema.Name, db.Error)
 	}
 }

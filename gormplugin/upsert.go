@@ -18,6 +18,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/keywright/keywright/gormplugin/internal/otherrow"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/gormkey"
 )
@@ -54,8 +55,8 @@ type upsert struct {
 	outer gorm.ConnPool
 	// taken is the condition on which the update fails, or nil; see taken.go.
 	taken clause.Expression
-	// otherRow is a second such condition, or nil; see other_row.go.
-	otherRow clause.Expression
+	// otherRow goes before the update's assignments, and fails it on a row with another key.
+	otherRow clause.Set
 	// counted is set for any insert, upsert or not, that uses the table's counter.
 	counted counted
 }
@@ -148,7 +149,8 @@ func (u *upsert) prepare(stmt *gorm.Statement) error {
 			}
 		}
 	}
-	u.otherRow = u.otherRowCondition(stmt) // while the clause is as GORM wrote it
+	conflict, _ := onConflict(stmt) // while it is as GORM wrote it
+	u.otherRow = otherrow.Guard(stmt, conflict, u.nested)
 	err := u.pin(stmt)
 	if err == nil {
 		err = u.checkMixed(stmt)
