@@ -1,6 +1,8 @@
 package gormplugin
 
 import (
+	"errors"
+
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
@@ -13,7 +15,7 @@ import (
 func (p *Plugin) guard(db *gorm.DB) error {
 	g, err := compare.Install(db, p.bridge(), func(s *schema.Schema) []*gormkey.Column { return p.model(s).columns })
 	p.guards.Store(db.Callback(), g)
-	return err
+	return errors.Join(err, db.Callback().Create().Before("gorm:create").Register("keywright:null_key", g.RefuseNullKey))
 }
 
 // guardOf returns the guard of a statement that one of the plugin's callbacks was given.

@@ -2,6 +2,7 @@ package gormcases
 
 import (
 	"database/sql"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -15,6 +16,21 @@ type (
 
 // limitCases show each limit that the manual names, and then the way round it.
 var limitCases = []testCase{
+	{name: "a map without a model gets no key, and no row", run: func(e *env) {
+		create := func(table string, rows any) func(*gorm.DB) *gorm.DB {
+			return func(db *gorm.DB) *gorm.DB { return db.Table(table).Create(rows) }
+		}
+		if !strings.Contains(e.Name(), "lax") { // where MySQL stores zeros
+			want := pick(e, nil, nil, sqltypes.ErrUnassigned)
+			_ = e.refuses(e.db, want, create("teams", map[string]any{"name": "a"}))
+			_ = e.refuses(e.db, want, create("tags", []map[string]any{{"id": keyA, "name": "a"}, {"name": "b"}}))
+		}
+		e.ok(create("tags", map[string]any{"id": keyA, "name": "a"})(e.db))
+		e.ok(create("backeds", map[string]any{"name": "a"})(e.db))
+		e.ok(e.db.Model(&Tag{}).Create(map[string]any{"name": "b"}))
+		e.holds("SELECT name FROM tags WHERE id IS NOT NULL", "a", "b")
+		e.holds("SELECT id FROM backeds", 2)
+	}},
 	{name: "Pluck of NULL", run: func(e *env) {
 		e.ok(e.db.Create(&User{ID: keyA, Orders: []Order{{Ref: "a"}}}))
 		e.ok(e.db.Create(&Order{Ref: "b"}))
