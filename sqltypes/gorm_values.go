@@ -53,6 +53,9 @@ type valuesBuilder struct {
 	driver driverKind
 	rows   int
 	spare  []byte // allocated, but not yet handed out by take
+
+	known  reflect.Type // of the last key
+	isText bool         // whether that type is stored as text
 }
 
 // AddVar is called with each row's values.
@@ -63,15 +66,28 @@ func (b *valuesBuilder) AddVar(_ clause.Writer, row ...any) {
 			_ = stmt.WriteByte(',')
 		}
 		key, ok := value.(uuidKey)
-		// A nil pointer, and a struct that embeds a key, have the methods too.
-		if !ok || reflect.Indirect(reflect.ValueOf(value)).Kind() != reflect.Array {
+		if !ok || reflect.TypeOf(value) != b.known && !b.learn(key) {
 			stmt.AddVar(stmt, row[i:i+1]...)
 			continue
 		}
-		parameter := b.parameter(key)
+		parameter := b.parameter(key.uuid())
 		stmt.Vars = append(stmt.Vars, parameter)
 		b.writePlaceholder(parameter)
 	}
+}
+
+// learn notes how a key is stored. It returns false for a nil pointer and for a
+// struct that embeds a key, which have the methods too.
+func (b *valuesBuilder) learn(key uuidKey) bool {
+	v := reflect.ValueOf(key)
+	if reflect.Indirect(v).Kind() != reflect.Array {
+		return false
+	}
+	b.known, b.isText = v.Type(), key.keyType().Form == keytype.Text
+	if v.Kind() == reflect.Pointer {
+		b.known = nil // the next may be nil
+	}
+	return true
 }
 
 func (b *valuesBuilder) writePlaceholder(parameter any) {
@@ -83,10 +99,9 @@ func (b *valuesBuilder) writePlaceholder(parameter any) {
 	b.SQL.Write(strconv.AppendInt(append(buffer[:0], '$'), int64(len(b.Vars)), 10))
 }
 
-func (b *valuesBuilder) parameter(key uuidKey) any {
-	u := key.uuid()
+func (b *valuesBuilder) parameter(u UUID) any {
 	switch {
-	case key.keyType().Form == keytype.Text:
+	case b.isText:
 		text := (*[canonicalLen]byte)(b.take(canonicalLen))
 		encodeUUID(text, &u)
 		return unsafe.String(&text[0], len(text)) //nolint:gosec // text is never written again
