@@ -18,6 +18,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 )
@@ -26,13 +27,26 @@ import (
 // wrong, since that would help someone who is guessing.
 var ErrInvalid = errors.New("opaque: the public ID is not valid")
 
-const minSecretBytes = 32
+const (
+	minSecretBytes = 32
+	// Crockford's alphabet, which has no i, l, o or u.
+	alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
+	// Buffers of these sizes stay on the stack.
+	longestSealed, longestToken = 24, 73
+)
 
 var (
-	// Crockford's alphabet, which has no i, l, o or u.
-	encoding    = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+	encoding    = base32.NewEncoding(alphabet).WithPadding(base32.NoPadding)
 	validPrefix = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
 )
+
+// digitValues holds each byte's place in the alphabet, or -1.
+var digitValues = func() (values [256]int8) {
+	for b := range values {
+		values[b] = int8(strings.IndexByte(alphabet, byte(b)))
+	}
+	return values
+}()
 
 // A Secret is what tokens are encrypted with. Printing it shows no key.
 type Secret struct {
@@ -95,27 +109,60 @@ func New[K ~int64 | ~[16]byte](prefix string, secrets ...Secret) (*Codec[K], err
 
 // Encode returns the token for a key.
 func (c *Codec[K]) Encode(key K) string {
-	plain, _ := binary.Append(nil, binary.BigEndian, key) // every K has a fixed size
-	return c.prefix + string(rune(c.current)) + encoding.EncodeToString(c.sealers[c.current].seal(plain))
+	sealed := c.sealers[c.current].seal(make([]byte, 0, longestSealed), bytesOf(key))
+	token := append(append(make([]byte, 0, longestToken), c.prefix...), c.current)
+	return string(encoding.AppendEncode(token, sealed))
 }
 
 // Decode returns the key in a token, or [ErrInvalid]. It accepts only the
 // spelling that Encode gives, so a key has exactly one token per secret.
-func (c *Codec[K]) Decode(token string) (K, error) {
-	var key K
+func (c *Codec[K]) Decode(token string) (none K, _ error) {
 	if len(token) != c.length || !strings.HasPrefix(token, c.prefix) {
-		return key, ErrInvalid
+		return none, ErrInvalid
 	}
-	s, body := c.sealers[token[len(c.prefix)]], token[len(c.prefix)+1:]
-	sealed, err := encoding.DecodeString(body)
-	// The decoder ignores line breaks and spare bits. Encoding again shows whether there were any.
-	if s == nil || err != nil || encoding.EncodeToString(sealed) != body {
-		return key, ErrInvalid
+	s := c.sealers[token[len(c.prefix)]]
+	sealed, ok := decodeExactly(make([]byte, 0, longestSealed), token[len(c.prefix)+1:])
+	if s == nil || !ok {
+		return none, ErrInvalid
 	}
 	plain, ok := s.open(sealed)
 	if !ok {
-		return key, ErrInvalid
+		return none, ErrInvalid
 	}
-	_, _ = binary.Decode(plain, binary.BigEndian, &key) // plain has K's size, because the token's length was checked
-	return key, nil
+	return keyOf[K](plain), nil
+}
+
+// decodeExactly appends the bytes that text spells. Unlike the decoder of package
+// base32, it refuses line breaks and spare bits that are set.
+func decodeExactly(dst []byte, text string) ([]byte, bool) {
+	var pending, count uint // bits that are in no byte yet
+	for i := range len(text) {
+		digit := digitValues[text[i]]
+		if digit < 0 {
+			return nil, false
+		}
+		if pending, count = pending<<5|uint(digit), count+5; count >= 8 {
+			count -= 8
+			dst = append(dst, byte(pending>>count))
+		}
+	}
+	return dst, pending%(1<<count) == 0
+}
+
+func bytesOf[K ~int64 | ~[16]byte](key K) (plain plainKey) {
+	if v := reflect.ValueOf(&key).Elem(); v.CanInt() {
+		binary.BigEndian.PutUint64(plain[:], uint64(v.Int()))
+	} else {
+		copy(plain[:], v.Bytes())
+	}
+	return plain
+}
+
+func keyOf[K ~int64 | ~[16]byte](plain plainKey) (key K) {
+	if v := reflect.ValueOf(&key).Elem(); v.CanInt() {
+		v.SetInt(int64(binary.BigEndian.Uint64(plain[:])))
+	} else {
+		copy(v.Bytes(), plain[:])
+	}
+	return key
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/keywright/keywright/keys/opaque"
@@ -125,6 +126,21 @@ func TestConsecutiveKeysShowNoOrder(t *testing.T) {
 			t.Errorf("of %d tokens %d rise, and %d share a character with the one before", n, rises, most)
 		}
 	}
+}
+
+func TestCallersDoNotMixTheirKeys(t *testing.T) {
+	narrow, wide := codec[int64](t, "x", first), codec[sqltypes.UUID](t, "x", first)
+	var wg sync.WaitGroup
+	for caller := range 4 {
+		wg.Go(func() {
+			for i := range 2000 {
+				number, id := int64(-caller<<32|i), sqltypes.UUID{byte(caller), 15: byte(i)}
+				pin(t, narrow, number, narrow.Encode(number))
+				pin(t, wide, id, wide.Encode(id))
+			}
+		})
+	}
+	wg.Wait()
 }
 
 func TestBadSettings(t *testing.T) {

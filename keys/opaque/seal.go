@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
+	"hash"
+	"sync"
 )
 
 // checkBytes is how many bytes sealing adds to a key. A forged token passes with a
@@ -21,8 +23,17 @@ const checkBytes = 8
 //
 // Either way the key fits one block, so no mode and no nonce is needed.
 type sealer struct {
-	block cipher.Block
-	tag   func(block []byte) []byte // empty where the check bytes are inside the block
+	block  cipher.Block
+	width  int       // of a key, in bytes
+	spaces sync.Pool // of *space
+}
+
+// A space is what one call works in. Keying an HMAC takes several times as long as
+// using it, and buffers that pass through an interface would be allocated.
+type space struct {
+	mac    hash.Hash // nil where the check bytes are inside the block
+	plain  [aes.BlockSize]byte
+	sealed [aes.BlockSize + sha256.Size]byte
 }
 
 func newSealer(secret Secret, prefix string, width int) (*sealer, error) {
@@ -35,29 +46,45 @@ func newSealer(secret Secret, prefix string, width int) (*sealer, error) {
 	if err != nil {
 		return nil, err
 	}
-	tag := func([]byte) []byte { return nil }
-	if width == aes.BlockSize {
-		tag = func(block []byte) []byte {
-			mac := hmac.New(sha256.New, derived[32:])
-			mac.Write(block)
-			return mac.Sum(nil)[:checkBytes]
+	s := &sealer{block: block, width: width}
+	s.spaces.New = func() any {
+		if width < aes.BlockSize {
+			return new(space)
 		}
+		return &space{mac: hmac.New(sha256.New, derived[32:])}
 	}
-	return &sealer{block: block, tag: tag}, nil
+	return s, nil
 }
 
-func (s *sealer) seal(key []byte) []byte {
-	block := make([]byte, aes.BlockSize, len(key)+checkBytes)
-	copy(block, key)
-	s.block.Encrypt(block, block)
-	return append(block, s.tag(block)...)
+// A plainKey has a key's bytes, big-endian, and then zeros.
+type plainKey = [aes.BlockSize]byte
+
+// seal appends the sealed key to dst.
+func (s *sealer) seal(dst []byte, key plainKey) []byte {
+	in := s.spaces.Get().(*space)
+	defer s.spaces.Put(in)
+	in.plain = key
+	return append(dst, s.sealIn(in)...)
+}
+
+func (s *sealer) sealIn(in *space) []byte {
+	block := in.sealed[:aes.BlockSize]
+	s.block.Encrypt(block, in.plain[:])
+	if in.mac != nil {
+		in.mac.Reset()
+		in.mac.Write(block)
+		block = in.mac.Sum(block)
+	}
+	return block[:s.width+checkBytes]
 }
 
 // open is the inverse of seal. It accepts the decrypted key only if sealing that
 // key again gives exactly the same bytes.
-func (s *sealer) open(sealed []byte) (key []byte, ok bool) {
-	block := make([]byte, aes.BlockSize)
-	s.block.Decrypt(block, sealed)
-	key = block[:len(sealed)-checkBytes]
-	return key, subtle.ConstantTimeCompare(s.seal(key), sealed) == 1
+func (s *sealer) open(sealed []byte) (key plainKey, ok bool) {
+	in := s.spaces.Get().(*space)
+	defer s.spaces.Put(in)
+	copy(in.plain[:], sealed)
+	s.block.Decrypt(in.plain[:], in.plain[:])
+	clear(in.plain[s.width:])
+	return in.plain, subtle.ConstantTimeCompare(s.sealIn(in), sealed) == 1
 }
