@@ -29,7 +29,7 @@ type trigger struct {
 var triggerText, triggerHeader = func() (whole, header *regexp.Regexp) {
 	const (
 		gap       = `(?:\s|/\*[^!M*](?:[^*]|\*+[^*/])*\*+/|(?:-- |#)[^\n]*\n)*`
-		word      = "(?:`(?:[^`]|``)*`" + `|"(?:[^"]|"")*"|[\w$\x{80}-\x{10FFFF}]+)`
+		word      = "(?:`(?:[^`]|``)*`" + `|"(?:[^"]|"")*"|(?-i:[\w$\x{80}-\x{10FFFF}]+))` // folding the case of that range would slow each start by 20 ms
 		qualified = word + `(?:\s*\.\s*` + word + `)?`
 	)
 	text := strings.Join([]string{"TRIGGER", `(?:IF\s+NOT\s+EXISTS)?`, qualified, "(?:BEFORE|AFTER)", "(?:INSERT|UPDATE|DELETE)",
