@@ -19,16 +19,24 @@ func (s *run) findReferences(ctx context.Context, db *schema.Database) (graph *s
 	}
 	var unread []string
 	in := evidence.Reader{Engine: s.Engine, Tx: s.Conn}
+	err = in.WithoutTransaction(ctx, func() (err error) {
+		unread, err = s.readEvidence(ctx, in, search, db)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if unread != nil {
+		warnings = append(warnings, fmt.Sprintf("This account could not read the rows of %s, so only names and foreign keys showed the references there.", words.List(unread, 5)))
+	}
+	return search.Graph(), warnings, nil
+}
+
+// readEvidence gives the search its values, and returns the tables that could not be read.
+// Each query commits alone, so it holds no lock while another waits for one.
+func (s *run) readEvidence(ctx context.Context, in evidence.Reader, search *schema.Search, db *schema.Database) (unread []string, _ error) {
 	read := func(t *schema.Table, queries func() error) error {
-		err := s.Retry(ctx, func() error {
-			return s.Transaction(ctx, func() error {
-				if err := in.Begin(ctx); err != nil {
-					return err
-				}
-				return queries()
-			})
-		})
-		switch {
+		switch err := s.Retry(ctx, queries); {
 		case err == nil || engine.MissingTable(err):
 		case ctx.Err() != nil || s.Recipe.Busy(err):
 			return fmt.Errorf("look for references in %s: %w", t.Name, err)
@@ -42,16 +50,13 @@ func (s *run) findReferences(ctx context.Context, db *schema.Database) (graph *s
 			continue
 		}
 		if err := read(t, func() error { return in.Sample(ctx, search, t) }); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	for _, q := range search.Questions() {
 		if err := read(q.Key.Table, func() error { return in.Answer(ctx, search, q) }); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	if unread != nil {
-		warnings = append(warnings, fmt.Sprintf("This account could not read the rows of %s, so only names and foreign keys showed the references there.", words.List(unread, 5)))
-	}
-	return search.Graph(), warnings, nil
+	return unread, nil
 }

@@ -24,20 +24,33 @@ const (
 	lookUpBatch  = 100 // MySQL trusts its statistics for a longer list, and may scan
 )
 
-// A Reader reads through a transaction that its caller has opened.
+// A Reader reads through a transaction that its caller has opened, or through one connection.
 type Reader struct {
 	Engine *engine.Engine
 	Tx     engine.Querier
 }
 
+// These are turned off on PostgreSQL. A policy that would hide rows then fails the
+// query, and the table does not pass for empty. A bitmap scan cannot stop at a LIMIT.
+const rowSecurity, bitmapScans = "row_security", "enable_bitmapscan"
+
 // Begin prepares the transaction. It must come first.
 func (r Reader) Begin(ctx context.Context) (err error) {
 	if r.Engine == engine.Postgres {
-		// With row_security off, a policy that would hide rows fails the query, and
-		// the table does not pass for empty. A bitmap scan cannot stop at a LIMIT.
-		_, err = r.Tx.ExecContext(ctx, "SELECT set_config('row_security', 'off', true), set_config('enable_bitmapscan', 'off', true)")
+		_, err = r.Tx.ExecContext(ctx, "SELECT set_config('"+rowSecurity+"', 'off', true), set_config('"+bitmapScans+"', 'off', true)")
 	}
 	return err
+}
+
+// WithoutTransaction prepares the connection for read, and puts it back afterwards.
+func (r Reader) WithoutTransaction(ctx context.Context, read func() error) error {
+	if r.Engine != engine.Postgres {
+		return read()
+	}
+	off := func(name string) engine.Setting {
+		return engine.Setting{Get: "SHOW " + name, Set: "SET " + name + " = ", Value: "off"}
+	}
+	return engine.WithSettings(ctx, r.Tx, []engine.Setting{off(rowSecurity), off(bitmapScans)}, read)
 }
 
 // Sample gives the search the values of the table's newest rows, and the greatest in its indexes.
