@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -82,6 +83,28 @@ func contest(b *testing.B, units int, sides ...side) {
 	for i, s := range sides {
 		b.ReportMetric(spent[i]/float64(b.N*units), s.name+"-cpu-ns")
 	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// race goes by the wall clock, so that a server's work counts. It reports the median
+// of our time, and of our time over theirs. The two take turns in random order.
+func race(b *testing.B, ours, theirs func() error) {
+	var times, ratios []float64
+	for b.Loop() {
+		var took [2]time.Duration
+		for _, i := range rand.Perm(2) {
+			start := time.Now()
+			if err := []func() error{ours, theirs}[i](); err != nil {
+				b.Fatal(err)
+			}
+			took[i] = time.Since(start)
+		}
+		times, ratios = append(times, 1000*took[0].Seconds()), append(ratios, float64(took[0])/float64(took[1]))
+	}
+	slices.Sort(times)
+	slices.Sort(ratios)
+	b.ReportMetric(times[len(times)/2], "wall-ms")
+	b.ReportMetric(ratios[len(ratios)/2], "wall-ratio")
 	b.ReportMetric(0, "ns/op")
 }
 

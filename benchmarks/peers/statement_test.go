@@ -4,10 +4,8 @@ package peers_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -17,26 +15,6 @@ import (
 	"github.com/keywright/keywright/keys"
 	"github.com/keywright/keywright/sqltypes"
 )
-
-// race reports the median of the first side's time over the second's, by the wall
-// clock, so that the server's work counts. They take turns in random order.
-func race(b *testing.B, ours, theirs func() error) {
-	var ratios []float64
-	for b.Loop() {
-		var took [2]time.Duration
-		for _, i := range rand.Perm(2) {
-			start := time.Now()
-			if err := []func() error{ours, theirs}[i](); err != nil {
-				b.Fatal(err)
-			}
-			took[i] = time.Since(start)
-		}
-		ratios = append(ratios, float64(took[0])/float64(took[1]))
-	}
-	slices.Sort(ratios)
-	b.ReportMetric(ratios[len(ratios)/2], "wall-ratio")
-	b.ReportMetric(0, "ns/op")
-}
 
 func withPlugin(b *testing.B, address string, config gormplugin.Config) *gorm.DB {
 	db := testdb.GORM(b, address)
