@@ -111,7 +111,10 @@ func EmbedsKey(t reflect.Type) bool {
 // pointer field points to.
 func (c *Column) Convert(key reflect.Value) (reflect.Value, error) {
 	to := c.IndirectFieldType
-	if EmbedsKey(to) && key.Type() != to {
+	if key.Type() == to && to.Kind() != reflect.String {
+		return key, nil
+	}
+	if EmbedsKey(to) {
 		inner := reflect.New(to.Field(0).Type)
 		inner.Elem().Set(key.Convert(inner.Type().Elem()))
 		return reflect.NewAt(to, inner.UnsafePointer()).Elem(), nil // the field may be unexported, but is all that the struct holds

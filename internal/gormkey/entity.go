@@ -138,8 +138,11 @@ func (c *Column) refusalOf(v any) any {
 // scanText is scan for text that the caller wrote. That may also be the key's own
 // text, with its prefix. Where there is a codec, it can only be that.
 func (c *Column) scanText(text string) (any, error) {
+	if c.entity == nil && !EmbedsKey(c.IndirectFieldType) {
+		return c.scan(text)
+	}
 	key := reflect.New(c.IndirectFieldType)
-	if reader, ok := reflect.TypeAssert[encoding.TextUnmarshaler](key); ok && (c.entity != nil || EmbedsKey(c.IndirectFieldType)) {
+	if reader, ok := reflect.TypeAssert[encoding.TextUnmarshaler](key); ok {
 		switch err := reader.UnmarshalText([]byte(text)); {
 		case err == nil:
 			return key.Elem().Interface(), nil
