@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/keywright/keywright/internal/tools/testdb"
@@ -42,18 +43,34 @@ func BenchmarkIdempotent(b *testing.B) {
 		}
 		fresh := func() string { count++; return fmt.Sprint("request", count) }
 		key := func(request string) error { _, err := requests.Key(ctx, request); return err }
-		b.Run("new", func(b *testing.B) {
-			race(b, func() error { return key(fresh()) }, func() error {
-				_, err := db.ExecContext(ctx, "INSERT INTO counters VALUES ("+placeholder+", 0)", fresh())
-				return err
+		for _, stored := range []int{0, 100_000} {
+			storeRequests(b, db, stored)
+			b.Run(fmt.Sprint("stored=", stored, "/new"), func(b *testing.B) {
+				race(b, func() error { return key(fresh()) }, func() error {
+					_, err := db.ExecContext(ctx, "INSERT INTO counters VALUES ("+placeholder+", 0)", fresh())
+					return err
+				})
 			})
-		})
-		b.Run("repeated", func(b *testing.B) {
-			race(b, func() error { return key("first") }, func() error {
-				return db.QueryRowContext(ctx, "SELECT n FROM counters WHERE name = "+placeholder, "first").Scan(new(int64))
+			b.Run(fmt.Sprint("stored=", stored, "/repeated"), func(b *testing.B) {
+				race(b, func() error { return key("first") }, func() error {
+					return db.QueryRowContext(ctx, "SELECT n FROM counters WHERE name = "+placeholder, "first").Scan(new(int64))
+				})
 			})
-		})
+		}
 	})
+}
+
+// storeRequests adds n rows to the requests, and as many to the counters.
+func storeRequests(b *testing.B, db *sql.DB, n int) {
+	for first := 0; first < n; first += batchSize {
+		var requests, counters []string
+		for i := first; i < first+batchSize; i++ {
+			requests = append(requests, fmt.Sprintf("('0123456789abcdef', %d, 'orders', 'old%d')", int64(1)<<53, i))
+			counters = append(counters, fmt.Sprintf("('old%d', 0)", i))
+		}
+		testdb.Exec(b, db, "INSERT INTO keywright_requests (id, expires_us, scope, request) VALUES "+strings.Join(requests, ", "),
+			"INSERT INTO counters VALUES "+strings.Join(counters, ", "))
+	}
 }
 
 // BenchmarkGapless compares transactions that take numbers with ones that UPDATE a counter and SELECT it.
