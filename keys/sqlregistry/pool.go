@@ -24,12 +24,17 @@ var errWriteLock = errors.New("SQLite has one write lock, and a long transaction
 	"commit sooner, set a Window half again as long as the transaction, or keep the registry in a database file of its own")
 
 func (p *poolStore) OnOneConnection(ctx context.Context, f func(lease.Store) error) error {
-	err := pool.Borrow(ctx, p.engine, p.db, func(conn *sql.Conn) error {
-		s := &store{conn: conn, engine: p.engine, namespace: p.namespace}
+	return p.onConnection(ctx, func(s *store) error {
 		if p.engine.HasIncarnations() {
 			return f(serverStore{s})
 		}
 		return f(s)
+	})
+}
+
+func (p *poolStore) onConnection(ctx context.Context, f func(*store) error) error {
+	err := pool.Borrow(ctx, p.engine, p.db, func(conn *sql.Conn) error {
+		return f(&store{conn: conn, engine: p.engine, namespace: p.namespace})
 	})
 	timedOut := err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)
 	if timedOut && p.engine == engine.SQLite && !errors.Is(err, pool.ErrFull) {
@@ -46,8 +51,15 @@ func (p *poolStore) SwapHeader(ctx context.Context, old, next lease.Header) (boo
 	return borrowFor(ctx, p, func(s lease.Store) (bool, error) { return s.SwapHeader(ctx, old, next) })
 }
 
-func (p *poolStore) Nodes(ctx context.Context, first, last int) (lease.Snapshot, error) {
-	return borrowFor(ctx, p, func(s lease.Store) (lease.Snapshot, error) { return s.Nodes(ctx, first, last) })
+// Nodes sees what any member of a cluster has committed.
+func (p *poolStore) Nodes(ctx context.Context, first, last int) (snapshot lease.Snapshot, err error) {
+	err = p.onConnection(ctx, func(s *store) error {
+		return pool.ReadCurrent(ctx, p.engine, s.conn, func() (err error) {
+			snapshot, err = s.Nodes(ctx, first, last)
+			return err
+		})
+	})
+	return snapshot, err
 }
 
 func (p *poolStore) SwapNode(ctx context.Context, old, next lease.Node, life time.Duration) (bool, error) {

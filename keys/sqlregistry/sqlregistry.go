@@ -65,7 +65,11 @@ func open(ctx context.Context, db *sql.DB, config Config) (*protocol, error) {
 		return nil, err
 	}
 	s := &poolStore{db: db, engine: e, namespace: namespace}
-	if _, err := s.Header(ctx); engine.MissingTable(err) {
+	err = s.onConnection(ctx, func(s *store) error {
+		_, err := s.Header(ctx) // any row will do, however old
+		return err
+	})
+	if engine.MissingTable(err) {
 		return nil, fmt.Errorf("%w: %w", keys.ErrNotMigrated, err)
 	} else if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/keywright/keywright/internal/tools/testdb"
 	"github.com/keywright/keywright/keys"
+	"github.com/keywright/keywright/keys/nodes"
 	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/keys/sqlregistry"
 	"github.com/keywright/keywright/sqltypes"
@@ -24,6 +25,9 @@ func workThroughLaggingMember(t *testing.T, members []*testdb.Server, freshReads
 	ctx := t.Context()
 	current, lagging := newUser(t, d.pools[0]), newUser(t, d.pools[1])
 	careful := newUser(t, testdb.Connect(t, strings.TrimSuffix(members[1].Address, "keywright")+d.name+"?"+freshReads))
+	operatorPool := d.open(t, members[1])
+	operatorPool.SetMaxOpenConns(1)
+	operator, settings := newUser(t, operatorPool), readSettings(t, operatorPool)
 
 	// The member applies no transaction while this session holds the lock.
 	blocker, err := d.pools[1].Conn(ctx)
@@ -54,7 +58,46 @@ func workThroughLaggingMember(t *testing.T, members []*testdb.Server, freshReads
 			_, err := careful.requests.Lookup(ctx, "request")
 			return err
 		},
+		func() error {
+			listing, err := nodes.List(ctx, operator.registry)
+			if err == nil && len(listing.Nodes) == 0 {
+				t.Error("the listing lacks a node that was leased before it")
+			}
+			return err
+		},
 	))
+	if after := readSettings(t, operatorPool); after != settings {
+		t.Errorf("the listing left the session with %s, where it had %s", after, settings)
+	}
+}
+
+func readSettings(t *testing.T, db *sql.DB) (value string) {
+	const query = "SHOW VARIABLES WHERE Variable_name IN ('wsrep_sync_wait', 'group_replication_consistency')"
+	must(t, db.QueryRowContext(t.Context(), query).Scan(new(string), &value))
+	return value
+}
+
+// A member of Group Replication commits its own writes ahead of those that it has yet to apply.
+func keepTheLayoutUnderAnUnseenLease(t *testing.T, members []*testdb.Server) {
+	d := newDatabase(t, members)
+	d.migrate(t)
+	ctx, claim := t.Context(), minuteClaim()
+	current, lagging := newUser(t, d.pools[0]), newUser(t, d.pools[1])
+	must(t, nodes.ChangeLayout(ctx, lagging.registry, claim.Layout))
+	next, err := keys.ParseLayout("epoch=2020-01-01T00:00:00Z,tick=1ms,bits=41/10/12")
+	must(t, err)
+
+	blocker, err := d.pools[1].Conn(ctx)
+	must(t, err)
+	defer blocker.Close()
+	_, err = blocker.ExecContext(ctx, "LOCK TABLES keywright_nodes READ")
+	must(t, err)
+	_, err = current.registry.Acquire(ctx, claim)
+	must(t, err)
+	time.AfterFunc(time.Second, func() { _, _ = blocker.ExecContext(ctx, "UNLOCK TABLES") })
+	if err := nodes.ChangeLayout(ctx, lagging.registry, next); err == nil || !strings.Contains(err.Error(), "held") {
+		t.Errorf("got %v, want a refusal because a node is held", err)
+	}
 }
 
 // A user has one of each thing that keeps its state in the database.

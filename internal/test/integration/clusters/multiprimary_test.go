@@ -24,7 +24,9 @@ func TestGalera(t *testing.T) {
 
 func TestGroupReplication(t *testing.T) {
 	needsLong(t)
-	testMultiPrimary(t, testdb.Cluster(t, "mysql-group"), "group_replication_consistency=%27BEFORE%27")
+	members := testdb.Cluster(t, "mysql-group")
+	t.Run("layout", func(t *testing.T) { keepTheLayoutUnderAnUnseenLease(t, members) })
+	testMultiPrimary(t, members, "group_replication_consistency=%27BEFORE%27")
 }
 
 func testMultiPrimary(t *testing.T, members []*testdb.Server, freshReads string) {
