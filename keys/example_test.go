@@ -106,9 +106,8 @@ func ExampleSnowflake_commitWait() {
 	// Output: true
 }
 
-func ExampleParseLayout() {
-	layout, err := keys.ParseLayout("discord")
-	check(err)
+func ExampleLayout() {
+	layout := keys.LayoutDiscord
 	fmt.Println(layout)
 	fmt.Printf("%d nodes of %.0f keys a second, until %d\n", layout.Nodes(), layout.Capacity(), layout.End().Year())
 	fmt.Printf("%+v\n", layout.Decode(175928847299117063))

@@ -123,14 +123,11 @@ func refusesAnotherLayout(s *suite) {
 	s.want(r.Release(s.Context(), s.acquire(r, claim(time.Minute, long)), time.Time{}), nil)
 
 	c := claim(time.Minute, long)
-	var err error
-	c.Layout, err = keys.ParseLayout("twitter")
-	s.want(err, nil)
-	_, err = s.open(keys.NodeRange{}).Acquire(s.Context(), c)
+	c.Layout = keys.LayoutTwitter
+	_, err := s.open(keys.NodeRange{}).Acquire(s.Context(), c)
 	s.want(err, keys.ErrLayoutMismatch)
 
-	c.Layout, err = keys.ParseLayout("default") // the zero layout, spelled out
-	s.want(err, nil)
+	c.Layout = keys.LayoutDefault // the zero layout, spelled out
 	s.acquire(r, c)
 }
 

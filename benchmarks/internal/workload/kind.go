@@ -25,10 +25,7 @@ type Kind struct {
 
 // Kinds returns every kind. LaneBits sets the period of lanes; 0 keeps the preset's.
 func Kinds(laneBits int) ([]Kind, error) {
-	lanes, err := keys.ParseLayout("lanes")
-	if err != nil {
-		return nil, err
-	}
+	lanes := keys.LayoutLanes
 	if laneBits != 0 {
 		lanes.LaneBits = laneBits
 	}

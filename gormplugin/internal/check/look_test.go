@@ -50,10 +50,11 @@ func TestWhichColumnsMissTheirKeys(t *testing.T) {
 
 func TestTheLikelyLayoutIsNamed(t *testing.T) {
 	now := time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
-	for _, name := range []string{"twitter", "discord", "instagram", "sonyflake"} {
-		layout, _ := keys.ParseLayout(name)
+	for name, layout := range map[string]keys.Layout{
+		"Twitter": keys.LayoutTwitter, "Discord": keys.LayoutDiscord, "Instagram": keys.LayoutInstagram, "Sonyflake": keys.LayoutSonyflake,
+	} {
 		key, err := layout.Encode(keys.Parts{Time: now.Add(-day)})
-		if got := likelyLayout(key, now); err != nil || got != ` (the greatest suits keys.ParseLayout("`+name+`"))` {
+		if got := likelyLayout(key, now); err != nil || got != " (the greatest suits keys.Layout"+name+")" {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/keywright/keywright/gormplugin/internal/target"
@@ -78,10 +79,10 @@ func (k storedKey) newestUpTo(last sqltypes.Snowflake) ([]sqltypes.Snowflake, er
 
 // likelyLayout names the preset in which a key is of the past year, if there is one.
 func likelyLayout(key sqltypes.Snowflake, now time.Time) string {
-	for _, name := range []string{"twitter", "discord", "instagram", "sonyflake"} {
-		layout, _ := keys.ParseLayout(name)
+	for _, name := range []string{"Twitter", "Discord", "Instagram", "Sonyflake"} {
+		layout, _ := keys.ParseLayout(strings.ToLower(name))
 		if age := now.Sub(layout.Decode(key).Time); -day < age && age < 300*day {
-			return fmt.Sprintf(" (the greatest suits keys.ParseLayout(%q))", name)
+			return fmt.Sprintf(" (the greatest suits keys.Layout%s)", name)
 		}
 	}
 	return ""

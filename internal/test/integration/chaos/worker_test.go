@@ -47,7 +47,7 @@ type frame [1 + 64]int64
 
 // A worker issues in every tick of this layout, from sequence 0. So two that
 // share a node for a single tick repeat a key.
-var layout, _ = keys.ParseLayout("wide-10ms")
+var layout = keys.LayoutWide10ms
 
 const (
 	framePause = 4 * time.Millisecond

@@ -162,9 +162,7 @@ func TestFromGORMsModelWithNumbersInJSON(t *testing.T) {
 			Body string
 		}
 		a.must(a.old.AutoMigrate(&note[uint]{}))
-		layout, err := keys.ParseLayout("js53")
-		a.must(err)
-		db, _ := a.deploy(gormplugin.Config{Lease: true, Layout: layout})
+		db, _ := a.deploy(gormplugin.Config{Lease: true, Layout: keys.LayoutJS53})
 		db = db.Table("notes").Session(&gorm.Session{})
 		for range 3 {
 			a.must(errors.Join(a.old.Create(&note[uint]{}).Error, db.AutoMigrate(&numbered{}), db.Create(&numbered{}).Error))
@@ -176,7 +174,7 @@ func TestFromGORMsModelWithNumbersInJSON(t *testing.T) {
 
 		a.must(db.Migrator().DropTable("notes")) // a new database
 		a.must(errors.Join(db.AutoMigrate(&numbered{}), db.Create(&last).Error))
-		fresh, _ := a.deploy(gormplugin.Config{Lease: true, Layout: layout})
+		fresh, _ := a.deploy(gormplugin.Config{Lease: true, Layout: keys.LayoutJS53})
 		row = numbered{}
 		a.must(fresh.Table("notes").Create(&row).Error)
 		a.equal(row.ID > 1<<40, true)
@@ -311,10 +309,8 @@ func (a *app) oldNotes(node int64, n int) error {
 	return errors.Join(err, a.old.Create(rows).Error)
 }
 
-func twitter(a *app, nodes keys.NodeRange) gormplugin.Config {
-	layout, err := keys.ParseLayout("twitter")
-	a.must(err)
-	return gormplugin.Config{Lease: true, Layout: layout, Nodes: nodes}
+func twitter(nodes keys.NodeRange) gormplugin.Config {
+	return gormplugin.Config{Lease: true, Layout: keys.LayoutTwitter, Nodes: nodes}
 }
 
 func TestFromBwmarrinsSnowflake(t *testing.T) {
@@ -323,21 +319,21 @@ func TestFromBwmarrinsSnowflake(t *testing.T) {
 		a.must(errors.Join(a.oldNotes(0, 5), a.oldNotes(3, 5)))
 
 		db, plugin := a.deploy(gormplugin.Config{Lease: true, Namespace: "another layout"})
-		a.refuses(db.Create(&snowflakeNote{}).Error, gormplugin.ErrSchema, "sort before", `"twitter"`)
+		a.refuses(db.Create(&snowflakeNote{}).Error, gormplugin.ErrSchema, "sort before", "keys.LayoutTwitter")
 		a.refuses(plugin.Check(db, &snowflakeNote{}), gormplugin.ErrSchema, "sort before")
 		a.must(db.Last(&snowflakeNote{}).Error)
 
 		for range 2 { // a restart does not make them look like its own
-			db, plugin = a.deploy(twitter(a, keys.NodeRange{}))
+			db, plugin = a.deploy(twitter(keys.NodeRange{}))
 			a.refuses(db.Create(&snowflakeNote{}).Error, gormplugin.ErrSchema, "nodes [0 3]", "Config.Nodes")
 			a.must(plugin.Close())
 		}
-		db, _ = a.deploy(twitter(a, keys.NodeRange{First: 3}))
+		db, _ = a.deploy(twitter(keys.NodeRange{First: 3}))
 		a.refuses(db.Create(&snowflakeNote{}).Error, gormplugin.ErrSchema, "nodes [3]")
 		a.equal(a.count("notes"), 10)
 
 		for range 2 { // the second replica finds the first's keys
-			db, plugin = a.deploy(twitter(a, keys.NodeRange{First: 512, Count: 512}))
+			db, plugin = a.deploy(twitter(keys.NodeRange{First: 512, Count: 512}))
 			a.migrates(db, &snowflakeNote{})
 			done := make(chan error)
 			go func() { done <- a.oldNotes(0, 200) }()
@@ -376,7 +372,7 @@ func TestAStrangerOnTheLeasedNodeIsFoundInAShard(t *testing.T) {
 	t.Parallel()
 	home, shard := newApp(t, testdb.SQLite), newApp(t, testdb.SQLite)
 	shard.createNotes("BIGINT")
-	_, plugin := home.deploy(twitter(home, keys.NodeRange{}))
+	_, plugin := home.deploy(twitter(keys.NodeRange{}))
 	db := testdb.GORM(t, shard.address)
 	shard.must(errors.Join(db.Use(plugin), shard.oldNotes(int64(plugin.Snowflake().Node()), 5)))
 	shard.refuses(db.Create(&snowflakeNote{}).Error, gormplugin.ErrSchema, "Config.Nodes")
