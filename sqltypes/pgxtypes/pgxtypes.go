@@ -35,10 +35,11 @@ func AfterConnect(_ context.Context, conn *pgx.Conn) error {
 func Register(m *pgtype.Map) {
 	// pgx tries these in order. Lists come last, so only those that it cannot send are touched.
 	m.TryWrapEncodePlanFuncs = slices.Concat(
-		[]pgtype.TryWrapEncodePlanFunc{uuidWrapper(m)},
+		[]pgtype.TryWrapEncodePlanFunc{uuidWrapper(m), nilWrapper},
 		m.TryWrapEncodePlanFuncs,
 		[]pgtype.TryWrapEncodePlanFunc{listWrapper(m)},
 	)
+	m.TryWrapScanPlanFuncs = append(slices.Clip(m.TryWrapScanPlanFuncs), arrayWrapper)
 	// In the modes that do not ask the server, the Go type decides how a value is written.
 	m.RegisterDefaultPgType(nullUUID{}, "uuid")
 	m.RegisterDefaultPgType(textList{}, "_text")
