@@ -1,9 +1,9 @@
 package doctest
 
 import (
+	"debug/buildinfo"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,18 +11,26 @@ import (
 	"github.com/keywright/keywright/internal/tools/testdb"
 )
 
-// TestInstall follows the README's install steps, on a repository made of the working tree.
-func TestInstall(t *testing.T) {
+// commit makes a repository of the working tree, with its modules pinned.
+func commit(t *testing.T) (clone string) {
+	t.Helper()
 	if os.Getenv("KEYWRIGHT_TEST_INSTALL") == "" {
 		testdb.Missing(t, "KEYWRIGHT_TEST_INSTALL is not set; scripts/test sets it")
 	}
-	clone, project, bin := t.TempDir(), t.TempDir(), t.TempDir()
+	clone = t.TempDir()
 	for _, path := range files(t) {
 		must(t, os.MkdirAll(filepath.Join(clone, filepath.Dir(path)), 0o700))
 		must(t, os.WriteFile(filepath.Join(clone, path), []byte(read(t, path)), 0o600))
 	}
-	run(t, clone, "sh", "-ec", "git init -q -b main; git add .; git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test")
+	run(t, clone, "sh", "-ec", `git init -q -b main
+		git config user.name test; git config user.email test@example.com; git config commit.gpgsign false
+		git add .; git commit -qm test; bash scripts/modules pin`)
+	return clone
+}
 
+// TestInstall follows the README's install steps.
+func TestInstall(t *testing.T) {
+	clone, project, bin := commit(t), t.TempDir(), t.TempDir()
 	all := blocks(t, "README.md")
 	program := slices.IndexFunc(all, func(b block) bool { return b.language == "go" })
 	steps := slices.DeleteFunc(slices.Clone(all), func(b block) bool { return b.testedBy != t.Name() })
@@ -34,15 +42,27 @@ func TestInstall(t *testing.T) {
 	if version := run(t, project, filepath.Join(bin, "keywright"), "--version"); !strings.Contains(version, "version v0.") {
 		t.Errorf("--version printed %q", version)
 	}
-}
 
-func TestCorePackagesLinkNothingHeavy(t *testing.T) {
-	// With -test, because a user's go mod tidy follows the tests' imports too.
-	deps := run(t, root, "go", "list", "-deps", "-test", "./keys", "./sqltypes")
-	if !strings.Contains(deps, "gorm.io/gorm\n") {
-		t.Fatalf("go list printed:\n%s", deps)
-	}
-	if heavy := regexp.MustCompile(`(?m)^.*(mysql|pgx|lib/pq|sqlite|goose|etcd|zookeeper|prometheus|cobra).*$`).FindAllString(deps, -1); heavy != nil {
-		t.Errorf("keys and sqltypes link %v", heavy)
-	}
+	t.Run("the command has the versions that are tested", func(t *testing.T) {
+		tested := run(t, root, "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}} {{.Version}}{{end}}", "./cmd/keywright")
+		info, err := buildinfo.ReadFile(filepath.Join(bin, "keywright"))
+		must(t, err)
+		pinned := strings.TrimSpace(run(t, clone, "git", "rev-parse", "HEAD~"))[:12]
+		for _, dep := range info.Deps {
+			if ours := strings.HasPrefix(dep.Path, module); ours && !strings.HasSuffix(dep.Version, pinned) ||
+				!ours && !strings.Contains(tested, dep.Path+" "+dep.Version+"\n") {
+				t.Errorf("it has %s %s", dep.Path, dep.Version)
+			}
+		}
+	})
+	t.Run("a service gains little", func(t *testing.T) { addToAService(t, clone, steps[0].text) })
+	t.Run("a stale pin is noticed", func(t *testing.T) {
+		run(t, clone, "sh", "-ec", "echo >>README.md; echo >>keys/uuid_test.go; bash scripts/modules check")
+		for _, changed := range []string{"keys/layout.go", "migrations/mysql/new.sql", "benchmarks/config.go"} {
+			out := run(t, clone, "sh", "-ec", `git stash -qu; echo >>"$0"; ! bash scripts/modules check`, changed)
+			if !strings.Contains(out, changed+" has changed") {
+				t.Errorf("after a change to %s: %s", changed, out)
+			}
+		}
+	})
 }

@@ -160,8 +160,7 @@ var conditionCases = []testCase{
 		e.ok(e.bare.Model(&Order{ID: 7}).Updates(change))
 		e.holds(owner, "b")
 		e.equal(change["user_id"], keyB.String())
-		_, err := gorm.G[Order](e.bare).Where(7).Set(clause.Assignment{Column: clause.Column{Name: "user_id"}, Value: uuid.UUID(keyA)}).Update(e.Context())
-		e.must(err)
+		e.ok(e.bare.Model(&Order{ID: 7}).Update("user_id", uuid.UUID(keyA)))
 		_ = e.refuses(e.bare, sqltypes.ErrInvalid, func(db *gorm.DB) *gorm.DB { return db.Model(&Order{ID: 7}).Update("user_id", "nonsense") })
 		e.holds(owner, "a")
 	}},

@@ -75,11 +75,6 @@ var createCases = []testCase{
 		}
 		e.holds("SELECT id FROM teams WHERE name = 'one'", one["id"].(Snowflake))
 		e.equal(len(many), 4)
-
-		e.must(gorm.G[Tag](e.db).Set(clause.Assignment{Column: clause.Column{Name: "name"}, Value: "g"}).Create(e.Context()))
-		var tag Tag
-		e.ok(e.db.First(&tag))
-		e.equal(tag.ID[6]>>4, byte(7))
 	}},
 	{name: "only the model's own key is filled", run: func(e *env) {
 		item, note, order := Item{Code: "l"}, Note{}, Order{Ref: "o"}

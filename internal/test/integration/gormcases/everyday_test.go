@@ -70,7 +70,7 @@ var everydayCases = []testCase{
 		e.holds("SELECT id FROM orders WHERE user_id IS NULL", first.ID)
 		e.must(of("Tags").Delete(b))
 		e.equal(of("Tags").Count(), int64(1))
-		e.must(of("Orders").Append(map[string]any{"ref": "3"}))
+		e.must(of("Orders").Append(&Order{Ref: "3"}))
 		e.equal(of("Orders").Count(), int64(2))
 		e.must(of("Tags").Clear())
 		e.must(of("Orders").Clear())

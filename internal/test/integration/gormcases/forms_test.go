@@ -157,7 +157,7 @@ func TestTextInEachCall(t *testing.T) {
 			parcels := db.Model(&Parcel{}).Session(&gorm.Session{})
 			for name, query := range map[string]*gorm.DB{
 				"a map":            parcels.Where(map[string]any{"id": []string{id}, "coupon_id": coupon}),
-				"a map of strings": parcels.Where(map[string]string{"parcels.id": id}),
+				"a map of strings": parcels.Where(map[string]string{"id": id}),
 				"another struct":   parcels.Where(&struct{ CouponID string }{coupon}),
 				"Not":              parcels.Not("id <> ?", id).Not(map[string]any{"id": textOf(1, "id")}),
 				"Or":               parcels.Where("1 = 0").Or(db.Where("id", id).Where("coupon_id IN (?)", []string{coupon})),

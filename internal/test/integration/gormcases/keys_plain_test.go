@@ -24,8 +24,13 @@ type (
 // dialect. Without -run, go test -tags typedkeys runs every test on every server.
 func TestOverTypedKeys(t *testing.T) {
 	t.Parallel()
-	args := []string{"test", "-tags=typedkeys", "-count=1", "-vet=off", "-v", "-run=^TestSuite$/^(sqlite|mysql|postgres)$/^pool$"}
-	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	build, _ := debug.ReadBuildInfo()
+	tags := "-tags=typedkeys"
+	if slices.Contains(build.Settings, debug.BuildSetting{Key: "-tags", Value: "lowest"}) {
+		tags += ",lowest"
+	}
+	args := []string{"test", tags, "-count=1", "-vet=off", "-v", "-run=^TestSuite$/^(sqlite|mysql|postgres)$/^pool$"}
+	if slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race") // so that the packages are compiled already
 	}
 	out, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
