@@ -33,8 +33,8 @@ func (l versionLog) add(ctx context.Context, version int64) error {
 	if l.dialect.lockIsLocal {
 		// This row's key follows from the version, so members that record it at the same time
 		// leave one row. It is ignored if AUTO_INCREMENT once gave that key to another version.
-		keyed := fmt.Sprintf("INSERT IGNORE INTO %s (id, version_id, is_applied) VALUES (%d, %d, TRUE)", versionTable, version+1, version)
-		if _, err := l.conn.ExecContext(ctx, keyed); err != nil {
+		const keyed = "INSERT IGNORE INTO " + versionTable + " (id, version_id, is_applied) VALUES (?, ?, TRUE)"
+		if _, err := l.conn.ExecContext(ctx, keyed, version+1, version); err != nil {
 			return err
 		}
 	}
