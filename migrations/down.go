@@ -49,7 +49,7 @@ func (s state) dropUnused(ctx context.Context, conn *sql.Conn) error {
 			return err
 		}
 	}
-	if err := s.refuseIfInUse(ctx, conn); err != nil {
+	if err := engine.ReadCurrent(ctx, s.engine, conn, func() error { return s.refuseIfInUse(ctx, conn) }); err != nil {
 		return err
 	}
 	for _, table := range append(present, gatesTable) {

@@ -59,7 +59,7 @@ func NewIdempotent[K ~int64 | ~[16]byte](ctx context.Context, db *sql.DB, source
 // has expired. Callers that race on one request all get the same key.
 func (r *Idempotent[K]) Key(ctx context.Context, request string) (K, error) {
 	for {
-		key, err := r.Lookup(ctx, request)
+		key, err := r.read(ctx, request, false) // a claim cannot win over a row that this misses
 		if !errors.Is(err, ErrUnknownRequest) {
 			return key, err
 		}
@@ -105,13 +105,24 @@ func readRow[T any](ctx context.Context, conn *sql.Conn, into *T, query string, 
 
 // Lookup returns the key that [Idempotent.Key] gave the request, or
 // [ErrUnknownRequest]. It confirms a token that was handed out earlier.
-func (r *Idempotent[K]) Lookup(ctx context.Context, request string) (key K, err error) {
+func (r *Idempotent[K]) Lookup(ctx context.Context, request string) (K, error) {
+	return r.read(ctx, request, true)
+}
+
+// read returns the request's key. With confirm, a member of a cluster catches up before it says that there is none.
+func (r *Idempotent[K]) read(ctx context.Context, request string, confirm bool) (key K, err error) {
 	if err := checkName("the request key", request); err != nil {
 		return key, err
 	}
 	var id []byte
 	query := r.engine.Bind("SELECT id FROM keywright_requests WHERE scope = ? AND request = ? AND expires_us > " + r.engine.NowMicros)
-	err = r.onConnection(ctx, func(conn *sql.Conn) error { return readRow(ctx, conn, &id, query, r.name, []byte(request)) })
+	err = r.onConnection(ctx, func(conn *sql.Conn) error {
+		read := func() error { return readRow(ctx, conn, &id, query, r.name, []byte(request)) }
+		if err := read(); !confirm || !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		return engine.ReadCurrent(ctx, r.engine, conn, read)
+	})
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return key, ErrUnknownRequest

@@ -54,7 +54,7 @@ func (p *poolStore) SwapHeader(ctx context.Context, old, next lease.Header) (boo
 // Nodes sees what any member of a cluster has committed.
 func (p *poolStore) Nodes(ctx context.Context, first, last int) (snapshot lease.Snapshot, err error) {
 	err = p.onConnection(ctx, func(s *store) error {
-		return pool.ReadCurrent(ctx, p.engine, s.conn, func() (err error) {
+		return engine.ReadCurrent(ctx, p.engine, s.conn, func() (err error) {
 			snapshot, err = s.Nodes(ctx, first, last)
 			return err
 		})

@@ -7,7 +7,6 @@ import (
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/keys/internal/failover"
 	"github.com/keywright/keywright/keys/internal/lease"
-	"github.com/keywright/keywright/keys/internal/pool"
 )
 
 // serverStore is the store of an engine that is a server, and so can fail over
@@ -17,7 +16,7 @@ type serverStore struct{ *store }
 // Header waits until a cluster's member has caught up, as [poolStore.Nodes] does. An acquisition
 // and a change of layout write different rows, so only these reads keep one from missing the other.
 func (s serverStore) Header(ctx context.Context) (h lease.Header, err error) {
-	err = pool.ReadCurrent(ctx, s.engine, s.conn, func() (err error) {
+	err = engine.ReadCurrent(ctx, s.engine, s.conn, func() (err error) {
 		h, err = s.store.Header(ctx)
 		return err
 	})

@@ -13,12 +13,13 @@ import (
 	"github.com/keywright/keywright/keys/nodes"
 	"github.com/keywright/keywright/keys/sequence"
 	"github.com/keywright/keywright/keys/sqlregistry"
+	"github.com/keywright/keywright/migrations"
 	"github.com/keywright/keywright/sqltypes"
 )
 
 // A client of a member that lags reads old rows. Its writes must still not win
-// over those that it has not seen. With freshReads, the DSN parameter that the
-// manual advises, it must not read old rows either.
+// over those that it has not seen. Nor must it miss them where a read decides,
+// with or without freshReads, a DSN parameter that makes every read wait.
 func workThroughLaggingMember(t *testing.T, members []*testdb.Server, freshReads string) {
 	d := newDatabase(t, members)
 	d.migrate(t)
@@ -37,7 +38,7 @@ func workThroughLaggingMember(t *testing.T, members []*testdb.Server, freshReads
 	must(t, err)
 	first, err := current.take(ctx)
 	must(t, err)
-	if _, err := lagging.requests.Lookup(ctx, "request"); !errors.Is(err, sequence.ErrUnknownRequest) {
+	if err := d.pools[1].QueryRowContext(ctx, "SELECT 1 FROM keywright_requests").Scan(new(int)); !errors.Is(err, sql.ErrNoRows) {
 		t.Errorf("the member does not lag: got %v", err)
 	}
 	time.AfterFunc(time.Second, func() { _, _ = blocker.ExecContext(ctx, "UNLOCK TABLES") })
@@ -55,8 +56,14 @@ func workThroughLaggingMember(t *testing.T, members []*testdb.Server, freshReads
 			return err
 		},
 		func() error {
-			_, err := careful.requests.Lookup(ctx, "request")
+			_, err := lagging.requests.Lookup(ctx, "request")
 			return err
+		},
+		func() error {
+			if err := migrations.Down(ctx, d.pools[1]); !errors.Is(err, migrations.ErrInUse) {
+				t.Errorf("going down: got %v", err)
+			}
+			return nil
 		},
 		func() error {
 			listing, err := nodes.List(ctx, operator.registry)

@@ -1,4 +1,4 @@
-package pool
+package engine
 
 import (
 	"context"
@@ -6,14 +6,12 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"strconv"
-
-	"github.com/keywright/keywright/internal/engine"
 )
 
 // ReadCurrent runs read so that it sees all that any member of a cluster has committed.
 // On its own, a member of Galera or Group Replication answers from what it has applied so far.
-func ReadCurrent(ctx context.Context, e *engine.Engine, conn *sql.Conn, read func() error) error {
-	if e.Name != engine.MySQL.Name {
+func ReadCurrent(ctx context.Context, e *Engine, conn *sql.Conn, read func() error) error {
+	if e.Name != MySQL.Name {
 		return read()
 	}
 	wait, restore, err := waitSetting(ctx, conn)
@@ -40,8 +38,8 @@ func waitSetting(ctx context.Context, conn *sql.Conn) (wait, restore string, err
 	const query = "SHOW VARIABLES WHERE Variable_name IN " +
 		"('wsrep_on', 'wsrep_sync_wait', 'group_replication_group_name', 'group_replication_consistency')"
 	settings := map[string]string{}
-	err = engine.Retry(ctx, func() error {
-		return engine.EachRow(ctx, conn, query, nil, func(rows *sql.Rows) error {
+	err = Retry(ctx, func() error {
+		return EachRow(ctx, conn, query, nil, func(rows *sql.Rows) error {
 			var name string
 			var value sql.NullString
 			err := rows.Scan(&name, &value)
