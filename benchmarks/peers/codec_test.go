@@ -3,6 +3,7 @@
 package peers_test
 
 import (
+	"encoding/binary"
 	"testing"
 
 	gofrs "github.com/gofrs/uuid/v5"
@@ -40,12 +41,26 @@ func overInputs(name string, work func(i int)) side {
 	}}
 }
 
+// byHalves parses nothing. It shows what it costs to return 16 bytes that were computed:
+// the caller's one wide load has to wait for the narrow stores.
+func byHalves(n uint64) (u [16]byte) {
+	putHalves(&u, n)
+	return u
+}
+
+//go:noinline
+func putHalves(u *[16]byte, n uint64) {
+	binary.LittleEndian.PutUint64(u[:8], n)
+	binary.LittleEndian.PutUint64(u[8:], n)
+}
+
 // Newer versions of Go add their own uuid package to these lists.
 var (
 	parsers = []side{
 		overInputs("keywright", func(i int) { parsed, _ = sqltypes.ParseUUID(codecTexts[i]) }),
 		overInputs("google", func(i int) { parsed, _ = google.Parse(codecTexts[i]) }),
 		overInputs("gofrs", func(i int) { parsed, _ = gofrs.FromString(codecTexts[i]) }),
+		overInputs("limit_return", func(i int) { parsed = byHalves(uint64(i)) }),
 	}
 	printers = []side{
 		overInputs("keywright", func(i int) { printed = codecKeys[i].String() }),
