@@ -23,13 +23,13 @@ var hexPairs = func() (pairs [256]uint16) {
 
 // pairValues is the reverse of hexPairs, in either letter case. A pair of digits has
 // its value plus isPair, and any other pair has 0. The 484 pairs of digits lie on
-// a few pages, so most of the table is never in memory.
-var pairValues [1 << 16]uint16
+// a dozen pages, so most of the table is never in memory.
+var pairValues [1 << 16]uint64
 
-const isPair = 1 << 8
+const isPair = 1 << 32
 
 func init() {
-	for b := range uint16(len(hexPairs)) {
+	for b := range uint64(len(hexPairs)) {
 		for _, first := range []byte{lowerHex[b>>4], upperHex[b>>4]} {
 			for _, second := range []byte{lowerHex[b&15], upperHex[b&15]} {
 				pairValues[uint16(first)|uint16(second)<<8] = isPair | b
@@ -62,17 +62,16 @@ func decodeUUID(u *UUID, s string) error {
 	if len(s) != canonicalLen {
 		return decodeOtherForm(u, s)
 	}
-	// Each word takes every second byte of one half of the UUID, with its isPair above it.
-	a := pairAt(s, 0) | pairAt(s, 4)<<16 | pairAt(s, 9)<<32 | pairAt(s, 14)<<48
-	b := pairAt(s, 2) | pairAt(s, 6)<<16 | pairAt(s, 11)<<32 | pairAt(s, 16)<<48
-	c := pairAt(s, 19) | pairAt(s, 24)<<16 | pairAt(s, 28)<<32 | pairAt(s, 32)<<48
-	d := pairAt(s, 21) | pairAt(s, 26)<<16 | pairAt(s, 30)<<32 | pairAt(s, 34)<<48
-	const allPairs = isPair * 0x0001_0001_0001_0001
-	if a&b&c&d&allPairs != allPairs || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
+	// Each word gets four bytes in its low half, and their isPair bits in its high half.
+	a := ((pairAt(s, 6)<<8|pairAt(s, 4))<<8|pairAt(s, 2))<<8 | pairAt(s, 0)
+	b := ((pairAt(s, 16)<<8|pairAt(s, 14))<<8|pairAt(s, 11))<<8 | pairAt(s, 9)
+	c := ((pairAt(s, 26)<<8|pairAt(s, 24))<<8|pairAt(s, 21))<<8 | pairAt(s, 19)
+	d := ((pairAt(s, 34)<<8|pairAt(s, 32))<<8|pairAt(s, 30))<<8 | pairAt(s, 28)
+	if (a&b&c&d)/isPair != 0x01010101 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
 		return notUUID(s)
 	}
-	binary.LittleEndian.PutUint64(u[:8], (a^allPairs)|(b^allPairs)<<8)
-	binary.LittleEndian.PutUint64(u[8:], (c^allPairs)|(d^allPairs)<<8)
+	binary.LittleEndian.PutUint64(u[:8], b<<32|uint64(uint32(a)))
+	binary.LittleEndian.PutUint64(u[8:], d<<32|uint64(uint32(c)))
 	return nil
 }
 
@@ -99,4 +98,4 @@ func decodeOtherForm(u *UUID, s string) error {
 	return nil
 }
 
-func pairAt(s string, i int) uint64 { return uint64(pairValues[uint16(s[i])|uint16(s[i+1])<<8]) }
+func pairAt(s string, i int) uint64 { return pairValues[uint16(s[i])|uint16(s[i+1])<<8] }
