@@ -134,7 +134,7 @@ func TestCallersDoNotMixTheirKeys(t *testing.T) {
 	for caller := range 4 {
 		wg.Go(func() {
 			for i := range 2000 {
-				number, id := int64(-caller<<32|i), sqltypes.UUID{byte(caller), 15: byte(i)}
+				number, id := int64(i-caller<<20), sqltypes.UUID{byte(caller), 15: byte(i)}
 				pin(t, narrow, number, narrow.Encode(number))
 				pin(t, wide, id, wide.Encode(id))
 			}
