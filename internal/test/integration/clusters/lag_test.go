@@ -60,12 +60,6 @@ func workThroughLaggingMember(t *testing.T, members []*testdb.Server, freshReads
 			return err
 		},
 		func() error {
-			if err := migrations.Down(ctx, d.pools[1]); !errors.Is(err, migrations.ErrInUse) {
-				t.Errorf("going down: got %v", err)
-			}
-			return nil
-		},
-		func() error {
 			listing, err := nodes.List(ctx, operator.registry)
 			if err == nil && len(listing.Nodes) == 0 {
 				t.Error("the listing lacks a node that was leased before it")
@@ -104,6 +98,33 @@ func keepTheLayoutUnderAnUnseenLease(t *testing.T, members []*testdb.Server) {
 	time.AfterFunc(time.Second, func() { _, _ = blocker.ExecContext(ctx, "UNLOCK TABLES") })
 	if err := nodes.ChangeLayout(ctx, lagging.registry, next); err == nil || !strings.Contains(err.Error(), "held") {
 		t.Errorf("got %v, want a refusal because a node is held", err)
+	}
+}
+
+func keepTheTablesUnderAnUnseenRequest(t *testing.T, members []*testdb.Server) {
+	d := newDatabase(t, members)
+	ctx := t.Context()
+	_, err := d.pools[1].ExecContext(ctx, "CREATE TABLE unrelated (id int PRIMARY KEY)")
+	must(t, err)
+	d.migrate(t)
+	requests, err := sequence.NewIdempotent(ctx, d.pools[0], keys.UUIDv7(), sequence.IdempotentConfig{Name: "payments"})
+	must(t, err)
+
+	blocker, err := d.pools[1].Conn(ctx)
+	must(t, err)
+	defer blocker.Close()
+	_, err = blocker.ExecContext(ctx, "LOCK TABLES unrelated READ")
+	must(t, err)
+	// These occupy all the member's appliers. One that had begun on the request would make a locking read wait.
+	for id := range 40 {
+		_, err = d.pools[0].ExecContext(ctx, "INSERT INTO unrelated VALUES (?)", id)
+		must(t, err)
+	}
+	_, err = requests.Key(ctx, "request")
+	must(t, err)
+	time.AfterFunc(time.Second, func() { _, _ = blocker.ExecContext(ctx, "UNLOCK TABLES") })
+	if err := migrations.Down(ctx, d.pools[1]); !errors.Is(err, migrations.ErrInUse) {
+		t.Errorf("got %v, want a refusal because a request is live", err)
 	}
 }
 

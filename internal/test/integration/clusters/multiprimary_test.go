@@ -25,6 +25,7 @@ func TestGalera(t *testing.T) {
 func TestGroupReplication(t *testing.T) {
 	needsLong(t)
 	members := testdb.Cluster(t, "mysql-group")
+	t.Run("down", func(t *testing.T) { keepTheTablesUnderAnUnseenRequest(t, members) })
 	t.Run("layout", func(t *testing.T) { keepTheLayoutUnderAnUnseenLease(t, members) })
 	testMultiPrimary(t, members, "group_replication_consistency=%27BEFORE%27")
 }
