@@ -16,14 +16,14 @@ import (
 // ErrNotKept says that there are no old tables to go back to.
 var ErrNotKept = errors.New("no conversion has kept the old tables of this key: only a swap with --keep-old can be reverted")
 
-const keptAdvice = "The old tables are kept, and each write goes to them too. Drop them with --finish, or go back to them with --revert."
+const keptAdvice = "The old tables are kept, and each write goes to them too. Alter none of these tables until you drop the old ones with --finish, or go back to them with --revert."
 
 // keep brings the old tables in step after a swap, and notes that in the result.
 // The conversion stands even if they cannot hold what has been written since.
 func (s *run) keep(ctx context.Context, request Request, result *Result) error {
 	result.Kept = true
-	recipe.AddOnce(&result.Plan.Application, keptAdvice)
-	_, err := s.prepareWayBack(ctx, request)
+	recipe.AddOnce(&result.Plan.Application, recipe.Lasting(result.Plan, keptAdvice))
+	_, err := s.prepareWayBack(ctx, request, false)
 	if errors.As(err, new(*RefusedError)) || errors.Is(err, recipe.ErrUnfit) {
 		recipe.AddOnce(&result.Plan.Warnings, fmt.Sprintf("As things are, --revert would be refused: %v.", err))
 		return nil
@@ -32,7 +32,7 @@ func (s *run) keep(ctx context.Context, request Request, result *Result) error {
 }
 
 // prepareWayBack turns the journal round if it is not yet, and runs the Prepare phase of the way back.
-func (s *run) prepareWayBack(ctx context.Context, request Request) (*recipe.Draft, error) {
+func (s *run) prepareWayBack(ctx context.Context, request Request, willSwap bool) (*recipe.Draft, error) {
 	if j := s.Journal; !j.Back {
 		j.Back, j.KeepsOld, j.Earlier, j.Notes = true, false, j.Notes, nil
 		j.Fingerprint, j.Proofs, j.Outlasted = "", nil, false
@@ -52,7 +52,11 @@ func (s *run) prepareWayBack(ctx context.Context, request Request) (*recipe.Draf
 	if p.Refused() {
 		return nil, &RefusedError{Plan: p.Plan}
 	}
-	s.Expect(p.Tasks)
+	if willSwap {
+		s.Expect(p.Tasks)
+	} else {
+		s.Expect(p.Phase(Prepare))
+	}
 	return p, s.prepare(ctx, found, f, p)
 }
 
@@ -86,7 +90,7 @@ func Revert(ctx context.Context, db *sql.DB, request Request, options Options) (
 				return &Result{Outcome: Reverted, Plan: p.Plan}, err
 			}
 		}
-		p, err := s.prepareWayBack(ctx, found.request)
+		p, err := s.prepareWayBack(ctx, found.request, true)
 		if err == nil {
 			err = s.swap(ctx, found.request, p)
 		}

@@ -60,6 +60,9 @@ func withLock(ctx context.Context, db *sql.DB, request Request, options Options,
 	if err != nil {
 		return nil, err
 	}
+	if result.Outcome != Paused && result.Outcome != Unchanged {
+		recipe.DropSpentAdvice(result.Plan)
+	}
 	return result, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/keywright/keywright/convert"
 	"github.com/keywright/keywright/internal/schema"
 	"github.com/keywright/keywright/internal/tools/report"
+	"github.com/keywright/keywright/internal/words"
 )
 
 // convertOutput prints a conversion's plan, result or status.
@@ -90,7 +91,11 @@ func (o convertOutput) plan(p *convert.Plan) error {
 	o.advice(&t, p)
 	var columns []string
 	for _, c := range p.Columns {
-		columns = append(columns, fmt.Sprintf("%s.%s: %s to %s", c.Table, c.Column, c.From, c.To))
+		change := c.From + " to " + c.To
+		if c.From == c.To {
+			change = "stays " + c.To
+		}
+		columns = append(columns, fmt.Sprintf("%s.%s: %s", c.Table, c.Column, change))
 	}
 	t.list("Columns", o.brief(columns))
 	if o.verbose {
@@ -110,7 +115,7 @@ func (o convertOutput) plan(p *convert.Plan) error {
 		if len(p.Undecided()) > 0 {
 			t.line("A conversion starts only when each likely reference is in --also or in --not. Both take patterns, as in --also '*'.")
 		}
-		t.line("Add --execute to run its %d steps%s.%s", len(p.Steps), map[bool]string{false: ", or --verbose to see them"}[o.verbose], map[bool]string{true: " It stops before the swap unless you add --swap too."}[p.NeedsConfirmation])
+		t.line("Add --execute to run its %s%s.%s", words.Plural(len(p.Steps), "step"), map[bool]string{false: ", or --verbose to see them"}[o.verbose], map[bool]string{true: " It stops before the swap unless you add --swap too."}[p.NeedsConfirmation])
 	}
 	return t.writeTo(o.w)
 }

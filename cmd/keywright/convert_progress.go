@@ -35,6 +35,9 @@ func newConvertProgress(w io.Writer) *convertProgress {
 func (p *convertProgress) observe(e convert.Event) {
 	switch e.Kind {
 	case convert.Started:
+		if p.began && e.Step == 1 {
+			p.print("Those steps are done. Further ones follow:")
+		}
 		p.began, p.waited = true, time.Time{}
 		p.print(fmt.Sprintf("step %d of %d: %s", e.Step, e.Steps, e.Title))
 	case convert.Waiting: // most waits are over at once

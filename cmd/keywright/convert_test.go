@@ -32,7 +32,7 @@ func TestConvertCommand(t *testing.T) {
 		{"--to snowflake --execute", true, []string{"finish it with --to bigint"}},
 		{"--abort", false, []string{"Removed all"}},
 		{"--revert", true, []string{"only a swap with --keep-old"}},
-		{"--to bigint --also events.order_id --execute --keep-old --workers 1 --rest 0.5", false, []string{"Converted", "Drop them with --finish"}},
+		{"--to bigint --also events.order_id --execute --keep-old --workers 1 --rest 0.5", false, []string{"Converted", "drop the old ones with --finish", "Reconnect"}},
 		{"--status", false, []string{"keeps the old tables"}},
 		{"--abort", true, []string{"--revert"}},
 		{"--revert --format json", false, []string{`"outcome": "reverted"`}},
@@ -63,6 +63,9 @@ func TestConvertCommand(t *testing.T) {
 			if all := stdout + stderr; !strings.Contains(all, phrase) || strings.Contains(all, "\a") {
 				t.Errorf("%s: want %q and no control character in:\n%s", c.args, phrase, all)
 			}
+		}
+		if strings.HasPrefix(stdout, "Converted") && (strings.Contains(stdout, "--execute") || strings.Contains(stdout, "deploy")) {
+			t.Errorf("%s: a finished run asks for steps that are done:\n%s", c.args, stdout)
 		}
 	}
 }

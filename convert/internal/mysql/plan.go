@@ -105,12 +105,12 @@ func (f *family) describe(p *recipe.Draft) {
 	case f.To == recipe.Binary:
 		p.NeedsConfirmation = true
 		p.Application = append(p.Application,
-			"After the swap, a statement that sends these keys as text fails or matches nothing. So choose one of two ways.",
+			recipe.Lasting(p.Plan, "After the swap, a statement that sends these keys as text fails or matches nothing, unless it passes gormplugin's bridge."),
 			fmt.Sprintf("With GORM: deploy gormplugin.Config{Bridge: %#v} to every reader and writer, "+
 				"then run this command with --execute --swap.", f.bridged()),
 			"Otherwise: stop the application, run this command with --execute --swap, and start a release that sends 16 bytes.")
 	case !f.DropsCounter:
-		p.Application = append(p.Application, "Hold these columns in 64-bit integers, in stored routines too, before a key passes the old limit.")
+		p.Application = append(p.Application, recipe.Lasting(p.Plan, "Hold these columns in 64-bit integers, in stored routines too, before a key passes the old limit."))
 	}
 }
 

@@ -106,9 +106,9 @@ func (x *facts) advise(p *recipe.Draft) {
 	}
 	advice := []string{
 		"Run no migration on these tables, and add or detach no partition, until the conversion has ended.",
-		"Reconnect right after the swap, as after a plain ALTER. Until then a prepared statement that returns a converted column fails (0A000): " +
-			"once if the driver prepared it by itself, and every time if the application did, as with db.Prepare.",
-		"Restart Rails after the swap, since it remembers the types. In Django, record the change in a migration with SeparateDatabaseAndState.",
+		recipe.Lasting(p.Plan, "Reconnect right after the swap, as after a plain ALTER. Until then a prepared statement that returns a converted column fails (0A000): "+
+			"once if the driver prepared it by itself, and every time if the application did, as with db.Prepare."),
+		recipe.Lasting(p.Plan, "Restart Rails after the swap, since it remembers the types. In Django, record the change in a migration with SeparateDatabaseAndState."),
 	}
 	if x.family.To == recipe.Binary {
 		p.Warn("UUIDs will read back in lower case, with hyphens.")

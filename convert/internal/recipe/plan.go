@@ -30,7 +30,7 @@ type Plan struct {
 	BeforeSwap []string `json:"before_swap"`
 	// Warnings say what will differ afterwards, apart from the types.
 	Warnings []string `json:"warnings"`
-	// Application says what the application must do, in order.
+	// Application says what the application must do, in order. After the last swap it has only what is left to do.
 	Application []string `json:"application"`
 	// NeedsConfirmation says that an unchanged application might not survive
 	// the swap, so a run stops before it unless Options.Swap is set.
@@ -43,6 +43,22 @@ type Plan struct {
 	LogBytes  int64 `json:"log_bytes"`
 	// Seconds is how long tables of this size take at the pace of the manual's benchmark.
 	Seconds int64 `json:"estimated_seconds"`
+
+	// lasting is the part of Application that still applies after the swap.
+	lasting []string
+}
+
+// Lasting marks advice as still applying after the swap, and returns it.
+// It is no method, since package convert exports those of a Plan.
+func Lasting(p *Plan, advice string) string {
+	p.lasting = append(p.lasting, advice)
+	return advice
+}
+
+// DropSpentAdvice removes what had to be done before the swap.
+func DropSpentAdvice(p *Plan) {
+	p.BeforeSwap = []string{}
+	p.Application = slices.DeleteFunc(p.Application, func(advice string) bool { return !slices.Contains(p.lasting, advice) })
 }
 
 // A PlannedColumn is a column with its old and new types.

@@ -23,7 +23,8 @@ func check(f *recipe.Family, p *recipe.Draft) {
 	p.NeedsConfirmation = true
 	p.Application = append(p.Application,
 		"Stop the application. After the swap, its lookups by text would find nothing, and SQLite would accept its text beside the bytes.",
-		"Run this command with --execute --swap, and start a release that binds the keys as 16 bytes, as sqltypes.UUID does.")
+		"Run this command with --execute --swap.",
+		recipe.Lasting(p.Plan, "Start a release that binds the keys as 16 bytes, as sqltypes.UUID does."))
 	for _, c := range f.Linked {
 		table, name := quote(c.Table.Name.Name), quote(c.Name)
 		wrong := fmt.Sprintf("typeof(%s) <> 'text' OR length(%s) IS NOT 16", name, asBytes(c.Name))
