@@ -1,12 +1,16 @@
 package gormplugin
 
 import (
+	"errors"
+	"fmt"
+
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
 	"github.com/keywright/keywright/gormplugin/internal/leasing"
 	"github.com/keywright/keywright/internal/engine"
 	"github.com/keywright/keywright/internal/gormkey"
+	"github.com/keywright/keywright/keys"
 )
 
 // A guardedSource is the leased generator's source. It refuses to fill rows that go to
@@ -22,7 +26,11 @@ func (s guardedSource) fill(stmt *gorm.Statement, column *gormkey.Column, rows g
 			return err
 		}
 	}
-	return s.source.fill(stmt, column, rows)
+	err := s.source.fill(stmt, column, rows)
+	if errors.Is(err, keys.ErrClosed) {
+		return fmt.Errorf("%w: the plugin's Close was called, perhaps by a defer in the function that opened the database", err)
+	}
+	return err
 }
 
 func lacksKey(column *gormkey.Column, rows gormkey.Rows) bool {

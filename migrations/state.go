@@ -51,6 +51,8 @@ func inspect(ctx context.Context, db *sql.DB) (state, error) {
 		return inspect(ctx, db) // another process has begun to migrate meanwhile
 	case complete > 0:
 		s.applied = complete
+	case engine.Denied(recordErr):
+		return state{}, fmt.Errorf("migrations: %w; this user needs SELECT on %s, or the tables have yet to be created", recordErr, versionTable)
 	case !engine.MissingTable(recordErr):
 		return state{}, fmt.Errorf("migrations: read %s: %w", versionTable, recordErr)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"gorm.io/gorm"
@@ -56,7 +57,8 @@ func TestLease(t *testing.T) {
 		}
 		e.must(second.Close())
 		e.must(second.Close())
-		_ = e.refuses(e.bare, keys.ErrClosed, func(db *gorm.DB) *gorm.DB { return db.Create(&Team{}) })
+		closed := e.refuses(e.bare, keys.ErrClosed, func(db *gorm.DB) *gorm.DB { return db.Create(&Team{}) })
+		e.equal(strings.Contains(closed.Error(), "the plugin's Close was called"), true)
 		e.equal(errors.Is(e.reopen(&gorm.Config{}).Use(second), keys.ErrClosed), true)
 		e.holds("SELECT id FROM teams")
 

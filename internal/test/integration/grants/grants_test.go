@@ -36,17 +36,17 @@ GRANT SELECT, INSERT, UPDATE ON keywright_sequences TO app;
 GRANT SELECT, INSERT, UPDATE ON keywright_sequence_notes TO app;
 GRANT SELECT, INSERT, UPDATE ON keywright_server TO app;
 
--- Gapless; PostgreSQL has no table of gates
-GRANT SELECT, INSERT, UPDATE ON keywright_series TO app;
-GRANT SELECT, INSERT, UPDATE ON keywright_series_gates TO app;
-
 -- Idempotent; only Prune needs DELETE
 GRANT SELECT, INSERT, UPDATE, DELETE ON keywright_requests TO app;
+
+-- Gapless; on PostgreSQL, leave out the last line
+GRANT SELECT, INSERT, UPDATE ON keywright_series TO app;
+GRANT SELECT, INSERT, UPDATE ON keywright_series_gates TO app;
 `
 
 // features are in the manual's order. Each uses all of its feature, under a fresh name.
 var features = []func(ctx context.Context, db *sql.DB, name string) error{
-	useLeases, listNodes, checkMigrations, useSequence, useGapless, useIdempotent,
+	useLeases, listNodes, checkMigrations, useSequence, useIdempotent, useGapless,
 }
 
 var servers = []testdb.Engine{testdb.MySQL, testdb.MariaDB, testdb.Postgres}
