@@ -51,6 +51,9 @@ const (
 	// Random bits are drawn ahead for up to 63 keys, and dropped when their millisecond ends.
 	spareBits = 6
 	spareMask = 1<<spareBits - 1
+	// A caller whose swap failed stands back for about half a microsecond. Cores that
+	// take turns at each key spend their time in passing the cursor between them.
+	backOffReads = 16
 )
 
 // A uuidv7 reads the wall clock once a millisecond. In between it reads only
@@ -107,6 +110,9 @@ func (g *uuidv7) write(u *sqltypes.UUID) {
 		at.key(random).put(u) // before the swap, or the caller's copy of u would wait for these stores
 		if g.cursor.CompareAndSwap(cursor, at.cursor(unused-1)) {
 			return
+		}
+		for range backOffReads {
+			elapsed = time.Since(g.origin)
 		}
 	}
 	at, now := g.lock(elapsed)
