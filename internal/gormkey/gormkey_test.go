@@ -187,3 +187,14 @@ func TestConvertRefusesWhatDoesNotFit(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInsertBindsEachKeyInItsOwnForm(t *testing.T) {
+	type mixed struct {
+		ID     sqltypes.UUID
+		Text   sqltypes.UUIDText
+		First  *sqltypes.UUID
+		Second *sqltypes.UUID
+	}
+	row := mixed{ID: key, Text: sqltypes.UUIDText(key), First: &key}
+	wantSent(t, dryRun(t).Create([]mixed{row, row}), key[:], key.String(), key[:], nil, key[:], key.String(), key[:], nil)
+}
