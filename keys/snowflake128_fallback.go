@@ -128,7 +128,7 @@ func (f *fallback) fill(dst []sqltypes.UUID, outage *uuidv7, cause error) error 
 	}
 	f.issued.Add(uint64(len(dst)))
 	for i := range dst {
-		outage.next().put(&dst[i])
+		outage.write(&dst[i])
 	}
 	return nil
 }

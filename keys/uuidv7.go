@@ -90,12 +90,6 @@ func (g *uuidv7) Next(context.Context) (u sqltypes.UUID, _ error) {
 	return u, nil
 }
 
-func (g *uuidv7) next() uuidHalves {
-	var u sqltypes.UUID
-	g.write(&u)
-	return uuidHalves{binary.BigEndian.Uint64(u[:8]), binary.BigEndian.Uint64(u[8:])}
-}
-
 // write sets u to the next key.
 func (g *uuidv7) write(u *sqltypes.UUID) {
 	elapsed := time.Since(g.origin)
