@@ -120,8 +120,10 @@ func (g *uuidv7) write(u *sqltypes.UUID) {
 }
 
 // peek reads a spare word while the mutex's holder may be replacing it. The swap
-// then fails and the word is dropped, which the race detector cannot know.
-// Atomic stores of the words would cost more than a mutex for each key.
+// then fails and the word is dropped, which the race detector cannot know. Go's memory
+// model gives such a read some value that was written, and has it harm nothing else.
+// A key's order and its uniqueness in the process rest on the cursor alone.
+// Atomic stores of the words would cost about as much as the swap saves.
 //
 //go:norace
 func (g *uuidv7) peek(i uint64) uint64 { return g.spare[i] }

@@ -48,7 +48,7 @@ func readDatabases(db *gorm.DB, models []*schema.Schema) (map[*schema.Schema]*da
 func (d *database) read() error {
 	for read := 0; read < len(d.names); {
 		read = len(d.names)
-		if err := d.readNamed(); err != nil {
+		if err := d.readNamed(true); err != nil {
 			return err
 		}
 		for _, table := range d.tables.Tables {
@@ -62,7 +62,7 @@ func (d *database) read() error {
 	return nil
 }
 
-func (d *database) readNamed() (err error) {
+func (d *database) readNamed(foreignKeys bool) (err error) {
 	stmt := d.session.Statement
 	if d.engine == nil {
 		if d.engine, err = target.Engine(stmt); err != nil {
@@ -72,7 +72,7 @@ func (d *database) readNamed() (err error) {
 			return err
 		}
 	}
-	d.tables, err = catalog.Read(stmt.Context, d.engine, target.Conn(stmt), catalog.Scope{Tables: d.names, Brief: true})
+	d.tables, err = catalog.Read(stmt.Context, d.engine, target.Conn(stmt), catalog.Scope{Tables: d.names, Brief: true, NoForeignKeys: !foreignKeys})
 	return err
 }
 

@@ -34,25 +34,39 @@ func (p *Plugin) look(stmt *gorm.Statement, use Use) (problems []error, _ error)
 	c, name := checker{plugin: p}, target.Table(stmt)
 	err := aside(stmt, e, use, columns[0].DBName, func(session *gorm.DB) error {
 		d := &database{session: session, names: []live.Name{name}}
-		if err := d.readNamed(); err != nil {
+		if err := c.lookAt(d, m, use, false); err != nil || len(c.problems) == 0 {
 			return err
 		}
-		table := d.tables.Table(name)
-		if table == nil {
-			return errNoTable
+		// Foreign keys are slow to read, and only a remedy needs them.
+		again := checker{plugin: p}
+		err := again.lookAt(d, m, use, true)
+		if err == nil {
+			c = again
 		}
-		for _, field := range columns {
-			column := table.Column(field.DBName)
-			if column == nil { // the server will say so, unless a query fills the field
-				continue
-			}
-			if err := c.usable(storedKey{field, formOf(field), d, table, column}, m, use); err != nil {
-				return err
-			}
-		}
-		return nil
+		return err
 	})
 	return c.problems, err
+}
+
+// lookAt reads the database's one table, and reports its unfit columns.
+func (c *checker) lookAt(d *database, m Model, use Use, foreignKeys bool) error {
+	if err := d.readNamed(foreignKeys); err != nil {
+		return err
+	}
+	table := d.tables.Table(d.names[0])
+	if table == nil {
+		return errNoTable
+	}
+	for _, field := range m.stored() {
+		column := table.Column(field.DBName)
+		if column == nil { // the server will say so, unless a query fills the field
+			continue
+		}
+		if err := c.usable(storedKey{field, formOf(field), d, table, column}, m, use); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // usable reports what makes a column unfit for the use.

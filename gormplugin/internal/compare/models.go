@@ -74,7 +74,7 @@ func (m *models) current(stmt *gorm.Statement) *knowledge {
 func (m *models) learn(stmt *gorm.Statement) *knowledge {
 	k := &knowledge{bySchema: map[*schema.Schema]table{}, byName: map[string]table{}, typed: map[reflect.Type]*gormkey.Column{}}
 	parsed := gormkey.Parsed()
-	schemas := parsedBy(stmt.DB)
+	schemas := m.parsedBy(stmt.DB)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if old := m.known.Load(); old != nil {
@@ -93,16 +93,20 @@ func (m *models) learn(stmt *gorm.Statement) *knowledge {
 	return k
 }
 
-// parsedBy returns the models that GORM has met, as in AutoMigrate. It offers no
+// parsedBy returns the models that GORM has met and that are not known yet, as in AutoMigrate. It offers no
 // list of them, so this reads its cache. Were that to change, models would still
 // be learnt from their statements, and from the relations of those.
-func parsedBy(db *gorm.DB) (schemas []*schema.Schema) {
+func (m *models) parsedBy(db *gorm.DB) (schemas []*schema.Schema) {
 	field := reflect.ValueOf(db.Config).Elem().FieldByName("cacheStore")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[*sync.Map]() || field.IsNil() {
 		return nil
 	}
 	cache := (*sync.Map)(field.UnsafePointer())
-	for key := range cache.Range {
+	known := m.known.Load()
+	for key, cached := range cache.Range {
+		if s, _ := cached.(*schema.Schema); known != nil && known.bySchema[s] != nil {
+			continue
+		}
 		if t, ok := key.(reflect.Type); ok && t.Name() != "" { // a join table has no name, and comes with its relation
 			if s, err := schema.Parse(reflect.New(t).Interface(), cache, db.NamingStrategy); err == nil { // which waits until it is whole
 				schemas = append(schemas, s)

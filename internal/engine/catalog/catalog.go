@@ -33,6 +33,8 @@ type Scope struct {
 	// Brief reads only tables, columns, indexes and foreign keys, and which
 	// columns have a counter. It is ignored if Sizes is set.
 	Brief bool
+	// NoForeignKeys leaves those out, which can halve the time of a brief reading.
+	NoForeignKeys bool
 }
 
 // Read reads the tables in the scope. It needs no privilege but SELECT,
@@ -118,7 +120,11 @@ func (r *reader) readStructure(ctx context.Context) error {
 	// The tables are listed last. One that is dropped meanwhile is then left out,
 	// instead of seeming to have no indexes.
 	c := r.dialect
-	rows, err := r.queryAll(ctx, c.columns, c.indexes, c.foreignKeys, c.tables)
+	queries := []string{c.columns, c.indexes, c.foreignKeys, c.tables}
+	if r.scope.NoForeignKeys {
+		queries[2] = ""
+	}
+	rows, err := r.queryAll(ctx, queries...)
 	if err != nil {
 		return err
 	}

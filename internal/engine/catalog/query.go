@@ -26,10 +26,13 @@ func (r *reader) query(ctx context.Context, query string) ([]engine.Row, error) 
 	}
 }
 
-// queryAll runs several of the catalog's queries, in order.
+// queryAll runs several of the catalog's queries, in order. An empty one gives no rows.
 func (r *reader) queryAll(ctx context.Context, queries ...string) (rows [][]engine.Row, err error) {
 	rows = make([][]engine.Row, len(queries))
 	for i, query := range queries {
+		if query == "" {
+			continue
+		}
 		if rows[i], err = r.query(ctx, query); err != nil {
 			return nil, err
 		}
