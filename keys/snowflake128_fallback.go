@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keywright/keywright/keys/internal/uuidv7"
 	"github.com/keywright/keywright/sqltypes"
 )
 
@@ -22,7 +23,7 @@ type fallback struct {
 	// outage is the source of the keys, and nil while leased ones are issued.
 	// A source never goes back in time. Each outage therefore has its own, so that
 	// a clock that was far ahead in one leaves no trace in the next.
-	outage atomic.Pointer[uuidv7]
+	outage atomic.Pointer[uuidv7.Generator]
 	issued atomic.Uint64
 	closed atomic.Bool
 
@@ -114,12 +115,12 @@ func (g *Snowflake128) fillOrFallBack(dst []sqltypes.UUID) error {
 }
 
 // fill sets dst to keys of the outage. If that is nil, it begins one.
-func (f *fallback) fill(dst []sqltypes.UUID, outage *uuidv7, cause error) error {
+func (f *fallback) fill(dst []sqltypes.UUID, outage *uuidv7.Generator, cause error) error {
 	if f.closed.Load() {
 		return ErrClosed
 	}
 	if outage == nil {
-		outage = newUUIDv7(f.now)
+		outage = uuidv7.New(f.now)
 		if f.outage.CompareAndSwap(nil, outage) {
 			f.logger.Warn("keywright: no leased key can be issued; falling back to UUIDv7", "error", cause)
 		} else if other := f.outage.Load(); other != nil {
@@ -128,7 +129,7 @@ func (f *fallback) fill(dst []sqltypes.UUID, outage *uuidv7, cause error) error 
 	}
 	f.issued.Add(uint64(len(dst)))
 	for i := range dst {
-		outage.write(&dst[i])
+		outage.Write(&dst[i])
 	}
 	return nil
 }

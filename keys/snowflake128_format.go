@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/keywright/keywright/keys/internal/uuidv7"
 	"github.com/keywright/keywright/sqltypes"
 )
 
@@ -47,7 +48,7 @@ func put128(dst []sqltypes.UUID, r run, random uint64) {
 	for i := range dst {
 		position := uint64(r.first) + uint64(i)
 		millisecond, sequence := position>>sequenceBits128, position%(1<<sequenceBits128)
-		uuidHalves{high: millisecond<<16 | high, low: low | sequence<<randomBits128}.put(&dst[i])
+		uuidv7.Halves{High: millisecond<<16 | high, Low: low | sequence<<randomBits128}.Put(&dst[i])
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/keywright/keywright/keys/internal/uuidv7"
 	"github.com/keywright/keywright/sqltypes"
 )
 
@@ -49,6 +50,6 @@ func UUIDv7Range(from, to time.Time) (first, last sqltypes.UUID) {
 // high and the lowest 62 of low.
 func v7Of(millisecond int64, high, low uint64) (u sqltypes.UUID) {
 	const version, variant = 7 << 12, 0b10 << 62
-	uuidHalves{high: uint64(millisecond)<<16 | version | high%(1<<12), low: variant | low%(1<<62)}.put(&u)
+	uuidv7.Halves{High: uint64(millisecond)<<16 | version | high%(1<<12), Low: variant | low%(1<<62)}.Put(&u)
 	return u
 }
