@@ -9,8 +9,8 @@ require (
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/oklog/ulid/v2 v2.1.2
 	github.com/pressly/goose/v3 v3.30.2
-	github.com/keywright/keywright v0.0.0-20270102103459-705bd03cb5c3
-	github.com/keywright/keywright/internal/tools v0.0.0-20270102103459-705bd03cb5c3
+	github.com/keywright/keywright v0.0.0-20270102110332-77fb6f2fc176
+	github.com/keywright/keywright/internal/tools v0.0.0-20270102110332-77fb6f2fc176
 	github.com/sony/sonyflake v1.2.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.44.0

@@ -9,10 +9,10 @@ require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/common v0.72.0
 	github.com/schollz/progressbar/v3 v3.19.1
-	github.com/keywright/keywright v0.0.0-20270102103459-705bd03cb5c3
-	github.com/keywright/keywright/benchmarks v0.0.0-20270102103459-705bd03cb5c3
-	github.com/keywright/keywright/internal/tools v0.0.0-20270102103459-705bd03cb5c3
-	github.com/keywright/keywright/keys/etcdregistry v0.0.0-20270102103459-705bd03cb5c3
+	github.com/keywright/keywright v0.0.0-20270102110332-77fb6f2fc176
+	github.com/keywright/keywright/benchmarks v0.0.0-20270102110332-77fb6f2fc176
+	github.com/keywright/keywright/internal/tools v0.0.0-20270102110332-77fb6f2fc176
+	github.com/keywright/keywright/keys/etcdregistry v0.0.0-20270102110332-77fb6f2fc176
 	github.com/segmentio/ksuid v1.0.4
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9

@@ -7,7 +7,7 @@ require (
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/jedib0t/go-pretty/v6 v6.9.2
 	github.com/libtnb/sqlite v1.3.0
-	github.com/keywright/keywright v0.0.0-20270102103459-705bd03cb5c3
+	github.com/keywright/keywright v0.0.0-20270102110332-77fb6f2fc176
 	golang.org/x/text v0.44.0
 	gorm.io/driver/mysql v1.5.7
 	gorm.io/driver/postgres v1.6.3

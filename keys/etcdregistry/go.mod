@@ -3,7 +3,7 @@ module github.com/keywright/keywright/keys/etcdregistry
 go 1.26.0
 
 require (
-	github.com/keywright/keywright v0.0.0-20270102103459-705bd03cb5c3
+	github.com/keywright/keywright v0.0.0-20270102110332-77fb6f2fc176
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.etcd.io/etcd/client/v3 v3.7.4
 	google.golang.org/grpc v1.85.0

@@ -4,7 +4,7 @@ go 1.25
 
 require (
 	github.com/prometheus/client_golang v1.21.1
-	github.com/keywright/keywright v0.0.0-20270102103459-705bd03cb5c3
+	github.com/keywright/keywright v0.0.0-20270102110332-77fb6f2fc176
 )
 
 require (
